@@ -12,7 +12,15 @@ from sympy import Basic, Eq, Expr
 
 from symtd.counterexample import Counterexample
 from symtd.errors import InputError, Phrase
-from symtd.mends import EXPANDED_HORIZONS, MAX_PROOFS, Change, Kind, Mend, likely_mends, sentence
+from symtd.mends import (
+    EXPANDED_HORIZONS,
+    MAX_PROOFS,
+    Change,
+    ChangeKind,
+    Mend,
+    likely_mends,
+    sentence,
+)
 from symtd.outcome import Outcome, Status, decide
 from symtd.statement import terms
 from symtd.statement.claims import Clause, Draft
@@ -27,7 +35,7 @@ from symtd.statement.traversal import bottom_up, children, own_forms, rebuilt
 @dataclass(frozen=True)
 class MendedTheorem:
     theorem: Proposition  # proved as it stands here
-    kind: Kind
+    kind: ChangeKind
     description: Phrase  # one line of words and SymPy expressions
     equations: tuple[tuple[Eq | None, Eq], ...]  # those that changed, or were added: old and new
 
@@ -46,7 +54,7 @@ def _search(result: Outcome) -> MendedTheorem | None:
     theorem, source, refutation = result.theorem, result.source, result.refutation
     if not (theorem and source and refutation):
         return None
-    draft, writer = source.statement.draft, _Writer(source.names)
+    draft, writer = source.statement.draft, _Speller(source.names)
     in_where = {None, *(n for n, c in enumerate(draft.clauses) if _equation(c) in theorem.where)}
     likely = likely_mends(
         source.statement,
@@ -82,7 +90,7 @@ def _equation(clause: Clause) -> Eq | None:
 
 
 def _equations(
-    theorem: Proposition, false: Draft, mend: Mend, writer: _Writer
+    theorem: Proposition, false: Draft, mend: Mend, writer: _Speller
 ) -> tuple[tuple[Eq | None, Eq], ...]:
     """The claim comes first, if it changed."""
     if mend.added:
@@ -101,7 +109,7 @@ def _equations(
 
 
 @dataclass
-class _Writer:
+class _Speller:
     """Spells terms, and keeps the author's expression for each part that was not edited."""
 
     names: Names

@@ -1,6 +1,6 @@
 """The smallest edit of a false claim, or of a definition that it uses, after which it is proved."""
 
-from symtd.mends.changes import Change, Kind, Mend
+from symtd.mends.changes import Change, ChangeKind, Mend
 from symtd.mends.description import sentence
 from symtd.mends.finder import (
     EXPANDED_HORIZONS,
@@ -15,7 +15,7 @@ __all__ = [
     "EXPANDED_HORIZONS",
     "MAX_PROOFS",
     "Change",
-    "Kind",
+    "ChangeKind",
     "Mend",
     "Sieve",
     "find_mend",

@@ -8,44 +8,44 @@ from fractions import Fraction
 
 from symtd.counterexample import Counterexample
 from symtd.mends import edits
-from symtd.mends.changes import Change, Kind, Mend, applied
+from symtd.mends.changes import Change, ChangeKind, Mend, applied
 from symtd.mends.sites import Inventory, Site
 from symtd.statement import terms
 from symtd.statement.claims import Statement
 from symtd.statement.terms import Term
 from symtd.statement.traversal import own_forms
 
-Candidate = tuple[Kind, tuple[Change, ...]]
-Suspect = Callable[[Kind, Site], bool]  # whether that kind of slip is looked for there
+Candidate = tuple[ChangeKind, tuple[Change, ...]]
+Suspect = Callable[[ChangeKind, Site], bool]  # whether that kind of slip is looked for there
 
 # These may also be made at every occurrence at once.
-_SMALL: tuple[tuple[Kind, edits.Edit], ...] = (
-    (Kind.OFF_BY_ONE, edits.off_by_one),
-    (Kind.SIGN, edits.sign),
-    (Kind.LOST_FACTOR, edits.lost_parameter),
-    (Kind.SYMBOL, edits.other_symbol),
-    (Kind.SYMBOL, edits.other_in_mdp),
-    (Kind.EXTRA_FACTOR, edits.extra_factor),
-    (Kind.NUMBER, edits.other_number),
-    (Kind.INDEX, edits.shifted),
-    (Kind.INDEX, edits.other_letter),
+_SMALL: tuple[tuple[ChangeKind, edits.Edit], ...] = (
+    (ChangeKind.OFF_BY_ONE, edits.off_by_one),
+    (ChangeKind.SIGN, edits.sign),
+    (ChangeKind.LOST_FACTOR, edits.lost_parameter),
+    (ChangeKind.SYMBOL, edits.other_symbol),
+    (ChangeKind.SYMBOL, edits.other_in_mdp),
+    (ChangeKind.EXTRA_FACTOR, edits.extra_factor),
+    (ChangeKind.NUMBER, edits.other_number),
+    (ChangeKind.INDEX, edits.shifted),
+    (ChangeKind.INDEX, edits.other_letter),
 )
-_REVERSIBLE = (Kind.OFF_BY_ONE, Kind.SIGN, Kind.LOST_FACTOR, Kind.NUMBER)
-_LARGE: tuple[tuple[Kind, edits.Edit], ...] = (
-    (Kind.LOST_FACTOR, edits.misplaced_factor),
-    (Kind.LOST_FACTOR, edits.lost_product),
-    (Kind.INDEX, edits.other_range),
-    (Kind.EXTRA_TERM, edits.extra_term),
-    (Kind.LOST_FACTOR, edits.lost_factor),
-    (Kind.LOST_TERM, edits.lost_term),
-    (Kind.LOST_TERM, edits.lost_discounted_term),
+_REVERSIBLE = (ChangeKind.OFF_BY_ONE, ChangeKind.SIGN, ChangeKind.LOST_FACTOR, ChangeKind.NUMBER)
+_LARGE: tuple[tuple[ChangeKind, edits.Edit], ...] = (
+    (ChangeKind.LOST_FACTOR, edits.misplaced_factor),
+    (ChangeKind.LOST_FACTOR, edits.lost_product),
+    (ChangeKind.INDEX, edits.other_range),
+    (ChangeKind.EXTRA_TERM, edits.extra_term),
+    (ChangeKind.LOST_FACTOR, edits.lost_factor),
+    (ChangeKind.LOST_TERM, edits.lost_term),
+    (ChangeKind.LOST_TERM, edits.lost_discounted_term),
 )
 
 
 def candidates(
     statement: Statement,
     counterexample: Counterexample | None,
-    kinds: Container[Kind],
+    kinds: Container[ChangeKind],
     suspect: Suspect,
 ) -> Iterator[Mend]:
     inventory, draft = Inventory(statement), statement.draft
@@ -60,13 +60,15 @@ def candidates(
     yield from mends(_repeated(singles))
     if counterexample:
         yield from mends(_solved_numbers(inventory.sites, counterexample))
-    for clause in edits.boundaries(inventory) if Kind.BOUNDARY in kinds else ():
-        yield Mend(Kind.BOUNDARY, replace(draft, clauses=(clause, *draft.clauses)), added=clause)
+    for clause in edits.boundaries(inventory) if ChangeKind.BOUNDARY in kinds else ():
+        yield Mend(
+            ChangeKind.BOUNDARY, replace(draft, clauses=(clause, *draft.clauses)), added=clause
+        )
     yield from mends(_singles(inventory, [pair for pair in _LARGE if pair[0] in kinds], suspect))
 
 
 def _singles(
-    inventory: Inventory, slips: list[tuple[Kind, edits.Edit]], suspect: Suspect
+    inventory: Inventory, slips: list[tuple[ChangeKind, edits.Edit]], suspect: Suspect
 ) -> Iterator[Candidate]:
     for kind, edit in slips:
         changes: Iterable[Change] = (
@@ -76,7 +78,7 @@ def _singles(
             for new in edit(site, inventory)
             if new != site.term
         )
-        if kind is Kind.OFF_BY_ONE:
+        if kind is ChangeKind.OFF_BY_ONE:
             changes = sorted(
                 changes, key=lambda change: _oddness(change.new) - _oddness(change.old)
             )
@@ -90,7 +92,7 @@ def _oddness(term: Term) -> int:
 
 def _repeated(singles: list[Candidate]) -> Iterator[Candidate]:
     """The same edit wherever it fits: on one side, in one equation, or in all of them."""
-    groups: dict[tuple[Kind, Hashable], list[Change]] = {}
+    groups: dict[tuple[ChangeKind, Hashable], list[Change]] = {}
     for kind, (change,) in singles:
         extents: list[Hashable] = [(change.clause, change.side)]
         # With 0 for t, or 1 for λ, throughout, a claim is no mend but a special case of itself.
@@ -142,4 +144,4 @@ def _solved_numbers(sites: list[Site], counterexample: Counterexample) -> Iterat
             n = site.term.value
             values = [n + other - own, *([n * Fraction(other) / own] if own and other else [])]
             found: list[Term] = [terms.Number(value) for value in dict.fromkeys(values)]
-            yield from ((Kind.NUMBER, (site.becomes(new),)) for new in found)
+            yield from ((ChangeKind.NUMBER, (site.becomes(new),)) for new in found)

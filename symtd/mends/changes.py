@@ -15,7 +15,7 @@ Side = Literal["left", "right"]
 Path = tuple[int, ...]  # positions among `children`, from the side down
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
     OFF_BY_ONE = "off by one"  # an index, a limit or an exponent
     SIGN = "sign"
     INDEX = "index"  # one letter for another, or one that is lost, extra or negated
@@ -38,7 +38,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Mend:
-    kind: Kind
+    kind: ChangeKind
     draft: Draft  # mended. What was not edited is the same object as in the false draft
     changes: tuple[Change, ...] = ()  # several if the same edit is made at every occurrence
     added: Clause | None = None  # a boundary condition, which comes first in `draft.clauses`

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symtd.errors import Phrase
-from symtd.mends.changes import Change, Kind, Mend
+from symtd.mends.changes import Change, ChangeKind, Mend
 from symtd.statement import terms
 from symtd.statement.claims import Draft
 from symtd.statement.linear import Linear
@@ -37,28 +37,28 @@ def _place(changes: tuple[Change, ...], false: Draft) -> Phrase:
     return Phrase("on both sides" if both else f"on the {first.side} side")
 
 
-def _edit(kind: Kind, change: Change) -> Phrase:
+def _edit(kind: ChangeKind, change: Change) -> Phrase:
     old, new = change.old, change.new
     if isinstance(old, terms.If) and isinstance(new, terms.If):
         if children(old) == children(new):
             return Phrase("the case ", old.condition, " ≥ 0 should be ", new.condition, " ≥ 0")
         old, new = next(p for p in zip(children(old), children(new), strict=True) if p[0] != p[1])
-    if kind in (Kind.OFF_BY_ONE, Kind.INDEX) and (limits := _limits(old, new)):
+    if kind in (ChangeKind.OFF_BY_ONE, ChangeKind.INDEX) and (limits := _limits(old, new)):
         return limits
     if isinstance(old, terms.Expectation) and isinstance(new, terms.Expectation):
         if old.policy != new.policy:
             return Phrase(f"the expectation should be under {new.policy}, not {old.policy}")
         return Phrase("the expectation should be given step ", new.time, ", not ", old.time)
-    if kind is Kind.LOST_TERM and old != terms.ZERO:
+    if kind is ChangeKind.LOST_TERM and old != terms.ZERO:
         return Phrase("the term ", _gained(old, new, terms.Add), " is missing")
-    if kind is Kind.EXTRA_TERM:
+    if kind is ChangeKind.EXTRA_TERM:
         return Phrase("the term ", _gained(new, old, terms.Add), " does not belong")
     if sum(1 for _ in subterms(old)) > SHORT:
-        if kind is Kind.SIGN:
+        if kind is ChangeKind.SIGN:
             return Phrase(old, " has the wrong sign")
-        if kind is Kind.LOST_FACTOR and isinstance(new, terms.Mul):
+        if kind is ChangeKind.LOST_FACTOR and isinstance(new, terms.Mul):
             return Phrase(old, " lacks the factor ", _gained(old, new, terms.Mul))
-        if kind is Kind.EXTRA_FACTOR and isinstance(old, terms.Mul):
+        if kind is ChangeKind.EXTRA_FACTOR and isinstance(old, terms.Mul):
             return Phrase("the factor ", _gained(new, old, terms.Mul), " does not belong in ", old)
     return Phrase(old, " should be ", new)
 

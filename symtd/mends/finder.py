@@ -12,7 +12,7 @@ from symtd.counterexample import Counterexample
 from symtd.engine import Status, judge
 from symtd.errors import InputError, UndecidedError
 from symtd.mends.candidates import Suspect, candidates
-from symtd.mends.changes import Kind, Mend
+from symtd.mends.changes import ChangeKind, Mend
 from symtd.mends.screening import FloatSieve
 from symtd.statement import terms
 from symtd.statement.builder import build
@@ -36,7 +36,7 @@ def find_mend(
     counterexample: Counterexample | None = None,
     *,
     sieve: Sieve | None = None,
-    kinds: Container[Kind] = frozenset(Kind),
+    kinds: Container[ChangeKind] = frozenset(ChangeKind),
     allow: Callable[[Mend], bool] = lambda mend: True,
     effort: int = MAX_CANDIDATES,
 ) -> Mend | None:
@@ -62,7 +62,7 @@ def likely_mends(
     counterexample: Counterexample | None = None,
     *,
     sieve: Sieve | None = None,
-    kinds: Container[Kind] = frozenset(Kind),
+    kinds: Container[ChangeKind] = frozenset(ChangeKind),
     allow: Callable[[Mend], bool] = lambda mend: True,
     effort: int = MAX_CANDIDATES,
     copies: bool = False,
@@ -93,7 +93,9 @@ def likely_mends(
                 else:
                     yield replace(mend, narrows=bool(lost))
     # Two expectations agree once all that is random is struck out, which teaches nothing.
-    yield from (m for m in narrowing if not (statement.is_about_mdp and m.kind is Kind.EXTRA_TERM))
+    yield from (
+        m for m in narrowing if not (statement.is_about_mdp and m.kind is ChangeKind.EXTRA_TERM)
+    )
 
 
 def _usual_sieve(statement: Statement, counterexample: Counterexample | None) -> Sieve:
@@ -108,7 +110,7 @@ def _usual_sieve(statement: Statement, counterexample: Counterexample | None) ->
 
 def _strikes_from_claim(mend: Mend, lost: set[str]) -> bool:
     """That is plainer than adding the same term to the other side."""
-    return mend.kind is Kind.EXTRA_TERM and all(
+    return mend.kind is ChangeKind.EXTRA_TERM and all(
         change.clause is None and lost <= names_in(change.old) for change in mend.changes
     )
 

@@ -15,7 +15,7 @@ from symtd.statement.traversal import names_in
 from symtd.tracing.arrays.nests import leaves, mapped
 from symtd.tracing.checks import FunctionCheck
 from symtd.tracing.contract import Argument, Contract
-from symtd.tracing.findings import Finding
+from symtd.tracing.discrepancies import Discrepancy
 from symtd.tracing.named_specs import DROPPED, TERMINAL
 from symtd.tracing.outputs import place
 from symtd.tracing.request import Request, name_of
@@ -75,7 +75,7 @@ def undecided(check: FunctionCheck) -> str:
     return "\n".join([*lines, *_circumstances(contract)])
 
 
-def refuted(contract: Contract, finding: Finding, hint: str) -> str:
+def refuted(contract: Contract, finding: Discrepancy, hint: str) -> str:
     replay, residual = finding.replay, finding.refutation.residual
     flags = [(a.name, mapped(int, value)) for a, value in replay.arguments.items() if a.is_flag]
     facts = {
@@ -225,7 +225,7 @@ def _passed(argument: Argument, value: Any, arrays: str) -> str:
     return _ARRAYS[arrays].format(text) if is_boxed else text
 
 
-def _test(contract: Contract, finding: Finding) -> list[str]:
+def _test(contract: Contract, finding: Discrepancy) -> list[str]:
     replay, request = finding.replay, contract.request
     parameters = contract.matching.callee.parameters
     given = {a.name: _passed(a, x, request.arrays) for a, x in replay.arguments.items()}

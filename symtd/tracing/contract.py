@@ -17,12 +17,12 @@ from symtd.expansion.instances import Instances
 from symtd.statement.claims import Statement, admits
 from symtd.statement.terms import HORIZON, Term
 from symtd.statement.traversal import free_variables, names_in
+from symtd.tracing.batch_layout import Layout
 from symtd.tracing.formulas import STEP
-from symtd.tracing.layout import Layout
 from symtd.tracing.matching import Argument as Argument
 from symtd.tracing.matching import Matching
 from symtd.tracing.named_specs import GROUP_Z_SCORE
-from symtd.tracing.narrowing import Narrowing, Requirement
+from symtd.tracing.narrowing import Narrowing, StepCondition
 from symtd.tracing.outputs import Output
 from symtd.tracing.request import Request
 from symtd.tracing.spec_values import SpecValues
@@ -142,7 +142,9 @@ class Contract:
         return self.layout.arranged([row[0] for row in rows], False)
 
     def _counts(self, mask: Term, row: int, step: int) -> Traced:
-        picks = (Requirement(c.alternatives, row, step).holds(self._values) for c in self._pickers)
+        picks = (
+            StepCondition(c.alternatives, row, step).holds(self._values) for c in self._pickers
+        )
         return reduce(scalar.multiply, picks, self._values.of(mask, row, step))
 
     def _argument(self, argument: Argument, row: int, at: Point) -> Any:

@@ -15,7 +15,7 @@ from symtd.statement.terms import HORIZON
 from symtd.tracing import bug_report
 from symtd.tracing.arrays import backend
 from symtd.tracing.checks import FunctionCheck, UnpickedOutputError, carry_out
-from symtd.tracing.findings import finding
+from symtd.tracing.discrepancies import finding
 from symtd.tracing.floats.replay import SHORT
 from symtd.tracing.matching import UnknownParametersError
 from symtd.tracing.previews import Preview

@@ -38,7 +38,7 @@ Line = tuple[Traced, Traced]  # the slope in one input, and the value where that
 
 
 @dataclass(frozen=True)
-class Requirement:
+class StepCondition:
     """A condition at one step of one row."""
 
     alternatives: Sequence[Comparison]
@@ -54,7 +54,7 @@ class Requirement:
 
 @dataclass(frozen=True)
 class _Solution:
-    requirement: Requirement
+    requirement: StepCondition
     slot: Slot
     linear: Comparison | None  # the alternative that is solved, unless the input is a flag
 
@@ -79,7 +79,7 @@ class Narrowing:
             steps = range(-condition.before, at[HORIZON] + condition.after)
             for row in range(rows):
                 for step in steps if condition.has_step else [0]:
-                    requirement = Requirement(condition.alternatives, row, step)
+                    requirement = StepCondition(condition.alternatives, row, step)
                     values.forget()
                     requirement.holds(values)
                     is_inside = 0 <= step < at[HORIZON] or not used.isdisjoint(values.read)
@@ -90,7 +90,7 @@ class Narrowing:
         self._solutions: list[_Solution] = []
         self._pinned: set[Slot] = set()
 
-        def simplest_first(pair: tuple[Requirement, list[Slot]]) -> tuple[bool, bool]:
+        def simplest_first(pair: tuple[StepCondition, list[Slot]]) -> tuple[bool, bool]:
             return not all(values.source(slot).binary for slot in pair[1]), len(pair[1]) > 1
 
         for requirement, slots in sorted(found, key=simplest_first):
@@ -119,7 +119,7 @@ class Narrowing:
         held += [requirement.holds(values) for requirement in self._requirements]
         return [test for test in held if test is not ONE]
 
-    def _plan(self, requirement: Requirement, slots: Sequence[Slot]) -> None:
+    def _plan(self, requirement: StepCondition, slots: Sequence[Slot]) -> None:
         values = self._values
         if requirement.holds(values) is ONE and not any(s[0] in values.absent for s in slots):
             return
@@ -151,7 +151,7 @@ class Narrowing:
         self._values.assign(slot, before)
         return result
 
-    def _line(self, requirement: Requirement, comparison: Comparison, slot: Slot) -> Line | None:
+    def _line(self, requirement: StepCondition, comparison: Comparison, slot: Slot) -> Line | None:
         unknown = scalar.symbol(_UNKNOWN)
         gap = partial(self._values.of, comparison.gap, requirement.row, requirement.step)
         return _as_line(self._with(slot, unknown, gap), unknown)
@@ -181,9 +181,9 @@ class Narrowing:
         return root if is_free is ZERO else select(is_free, values.current(slot), root)
 
 
-def _without(requirement: Requirement, comparison: Comparison) -> Requirement:
+def _without(requirement: StepCondition, comparison: Comparison) -> StepCondition:
     others = [other for other in requirement.alternatives if other is not comparison]
-    return Requirement(others, requirement.row, requirement.step)
+    return StepCondition(others, requirement.row, requirement.step)
 
 
 def _latest_first(slot: Slot) -> tuple[bool, tuple[int, ...], str]:

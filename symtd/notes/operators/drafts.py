@@ -9,9 +9,9 @@ from itertools import count
 from symtd.engine import Status, Verdict
 from symtd.errors import InputError, UndecidedError
 from symtd.notes import trees
-from symtd.notes.verdicts.claims import named_apart
 from symtd.notes.verdicts.decisions import agrees, judged
 from symtd.notes.verdicts.ranges import Definitions, IndexRange, Needs, customary, with_empty_sums
+from symtd.notes.verdicts.step_claims import named_apart
 from symtd.statement import terms
 from symtd.statement.claims import Draft
 from symtd.statement.linear import Linear

@@ -19,8 +19,8 @@ from symtd.notes.context.facts import (
 from symtd.notes.context.formula import Context
 from symtd.notes.context.outline import Outline
 from symtd.notes.verdicts import conventions
-from symtd.notes.verdicts.claims import Claim, Rival
 from symtd.notes.verdicts.conventions import END
+from symtd.notes.verdicts.step_claims import Claim, Rival
 from symtd.statement import terms
 from symtd.statement.linear import Linear
 from symtd.statement.terms import HORIZON

@@ -15,7 +15,7 @@ from symtd.notes.context.outline import Outline
 from symtd.notes.definitions.clauses import NoteClause, movement, slots
 from symtd.notes.meaning.entities import UNCONSTRAINED, Entity, EntityTable
 from symtd.notes.parsing.grammar import read_latex
-from symtd.notes.verdicts.claims import Beyond, Claim
+from symtd.notes.verdicts.step_claims import Beyond, Claim
 from symtd.statement import terms
 from symtd.statement.builder import match
 from symtd.statement.linear import Linear

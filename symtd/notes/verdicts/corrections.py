@@ -6,16 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from symtd.mends import Change, Kind, Mend
+from symtd.mends import Change, ChangeKind, Mend
 from symtd.mends.changes import descent
 from symtd.notes.context.formula import Formula
 from symtd.notes.meaning.ellipsis import PatternError
 from symtd.notes.report import Correction
 from symtd.notes.spelling import SYNONYMS
 from symtd.notes.tokens import Place, Tokens
-from symtd.notes.verdicts.claims import Claim
 from symtd.notes.verdicts.decisions import templates
 from symtd.notes.verdicts.ranges import without_empty_sums
+from symtd.notes.verdicts.step_claims import Claim
 from symtd.statement import terms
 from symtd.statement.claims import Draft
 from symtd.statement.terms import Term
@@ -81,7 +81,7 @@ def _edits(
         for change in mend.changes
     ]
     first = mend.changes[0]
-    needs_brackets = mend.kind is Kind.SIGN or isinstance(first.new, terms.Add)
+    needs_brackets = mend.kind is ChangeKind.SIGN or isinstance(first.new, terms.Add)
     if len(paths[0]) > 1 and isinstance(paths[0][-2][0], terms.Power):
         needs_brackets = True
     for height in range(needs_brackets and len(paths[0]) > 1, len(paths[0])):

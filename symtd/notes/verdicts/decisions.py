@@ -11,7 +11,7 @@ from symtd.expansion import Expansion, expand
 from symtd.notes import trees
 from symtd.notes.meaning.ellipsis import COUNTER
 from symtd.notes.meaning.entities import EntityTable
-from symtd.notes.verdicts.claims import Claim
+from symtd.notes.verdicts.step_claims import Claim
 from symtd.statement import terms
 from symtd.statement.builder import build
 from symtd.statement.claims import Draft

@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from symtd.counterexample import Counterexample
 from symtd.errors import InputError, UndecidedError
-from symtd.mends import Change, Kind, Mend, likely_mends
+from symtd.mends import Change, ChangeKind, Mend, likely_mends
 from symtd.mends.candidates import Suspect
 from symtd.mends.changes import applied
 from symtd.mends.sites import Site
@@ -20,8 +20,8 @@ from symtd.notes import lexicon, trees
 from symtd.notes.context.formula import Formula
 from symtd.notes.tokens import Tokens, texts
 from symtd.notes.verdicts import conventions
-from symtd.notes.verdicts.claims import Claim
 from symtd.notes.verdicts.decisions import HOLDS, agrees, glance, judged
+from symtd.notes.verdicts.step_claims import Claim
 from symtd.notes.verdicts.strangers import restates
 from symtd.statement import terms
 from symtd.statement.builder import build
@@ -31,10 +31,10 @@ from symtd.statement.traversal import names_in, own_forms, subterms
 MAX_TRIED, MAX_PROOFS = 2_500, 4
 ROUNDING = Fraction(1, 50)
 # A missing boundary condition is a convention, and no slip.
-_KINDS = frozenset(Kind) - {Kind.BOUNDARY}
-SURE = (Kind.OFF_BY_ONE, Kind.SIGN)
-_TYPOS = (*SURE, Kind.INDEX)
-_ON_DECAYS = (Kind.LOST_FACTOR, Kind.EXTRA_FACTOR, Kind.SYMBOL)
+_KINDS = frozenset(ChangeKind) - {ChangeKind.BOUNDARY}
+SURE = (ChangeKind.OFF_BY_ONE, ChangeKind.SIGN)
+_TYPOS = (*SURE, ChangeKind.INDEX)
+_ON_DECAYS = (ChangeKind.LOST_FACTOR, ChangeKind.EXTRA_FACTOR, ChangeKind.SYMBOL)
 _LONG_LINE = 3  # symbols, from which on a miscopied one is no coincidence
 
 
@@ -59,7 +59,7 @@ def recomputed(claim: Claim, formula: Formula, found: Counterexample) -> Mend | 
     written = formula.chain.sides[claim.position[1] :]
     if _is_numeral(written[0]) and not _is_numeral(written[1]):
         change = Change(None, "left", (), draft.left, terms.Number(Fraction(right)))
-    return Mend(Kind.NUMBER, applied(draft, [change]), (change,))
+    return Mend(ChangeKind.NUMBER, applied(draft, [change]), (change,))
 
 
 def _is_numeral(side: Tokens) -> bool:
@@ -93,10 +93,10 @@ def _suspects(claim: Claim, formula: Formula) -> Suspect:
     has_decay = bool(lexicon.DECAY_NAMES & names_in(claim.left, claim.right))
     in_definitions = (*_TYPOS, *_ON_DECAYS * has_decay)
 
-    def suspect(kind: Kind, site: Site) -> bool:
+    def suspect(kind: ChangeKind, site: Site) -> bool:
         if site.clause is not None:
             return is_near[site.clause] and site.side == "right" and kind in in_definitions
-        return site.side == "right" or kind is Kind.OFF_BY_ONE or not claim.equation
+        return site.side == "right" or kind is ChangeKind.OFF_BY_ONE or not claim.equation
 
     return suspect
 
@@ -105,7 +105,7 @@ def may_be_convention(mend: Mend, claim: Claim) -> bool:
     """Authors differ on when a reward comes and on discounting, but not on signs."""
     old = mend.changes[0].old
     is_defined = isinstance(old, terms.Entry) and old.name in claim.definitions
-    return mend.kind is not Kind.SIGN and not is_defined
+    return mend.kind is not ChangeKind.SIGN and not is_defined
 
 
 def _is_true(draft: Draft) -> bool:
@@ -146,24 +146,28 @@ def _counts(mend: Mend, claim: Claim, formula: Formula) -> bool:
         return False  # a slip is in one place
     if not _is_timed(claim):
         is_symbol = any(isinstance(change.old, terms.Entry) for change in mend.changes)
-        is_value = claim.definitions and not old and not new and mend.kind is not Kind.SIGN
-        if quantities or is_value or (is_symbol and mend.kind is not Kind.SIGN):
+        is_value = claim.definitions and not old and not new and mend.kind is not ChangeKind.SIGN
+        if quantities or is_value or (is_symbol and mend.kind is not ChangeKind.SIGN):
             return False
     if mend.changes[0].clause is not None:
         return not quantities and all(_may_be_wrong(c, mend, claim) for c in mend.changes)
     if claim.equation and mend.changes[0].side == "left":
         # δ_{t+1} here and δ_t there are two ways to count.
-        return mend.kind is Kind.OFF_BY_ONE and not restates(claim)
+        return mend.kind is ChangeKind.OFF_BY_ONE and not restates(claim)
     if any(_shortens_index(change) for change in mend.changes):
         return False
-    if mend.kind not in SURE and (quantities or mend.kind is Kind.INDEX) and _has_score(claim):
+    if (
+        mend.kind not in SURE
+        and (quantities or mend.kind is ChangeKind.INDEX)
+        and _has_score(claim)
+    ):
         return False
     if quantities and not _may_be_lost(quantities, mend, claim, formula):
         return False
     if conventions.supposed(formula.context):
         # In a special case something drops out, or a sequence stays the same.
         moved = (change.old for change in mend.changes if isinstance(change.old, terms.Entry))
-        drops = quantities or mend.kind in (Kind.LOST_TERM, Kind.EXTRA_TERM)
+        drops = quantities or mend.kind in (ChangeKind.LOST_TERM, ChangeKind.EXTRA_TERM)
         return not drops and all(entry.name in claim.definitions for entry in moved)
     return True
 
@@ -174,7 +178,7 @@ def _may_be_lost(quantities: set[str], mend: Mend, claim: Claim, formula: Formul
     is_resumed = bool(formula.other_starts) and claim.position[1] == 0
     if not claim.variables or is_resumed or (claim.equation and (is_alone or restates(claim))):
         return False  # a variant of a rule, or an equation among other things than time steps
-    if mend.kind is Kind.SYMBOL:
+    if mend.kind is ChangeKind.SYMBOL:
         left, right = claim.leaves_by_side
         letters = {claim.notation[name].letter.lower() for name in quantities}
         return not is_alone and not quantities & (left ^ right) and len(letters) == len(quantities)

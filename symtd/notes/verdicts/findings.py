@@ -17,8 +17,8 @@ from symtd.notes.definitions.equations import Equation, try_reading
 from symtd.notes.definitions.textbook import Textbook
 from symtd.notes.report import Correction, StepStatus
 from symtd.notes.verdicts import alternatives, conventions, evidence, squares, strangers
-from symtd.notes.verdicts.claims import Beyond, Claim, Meaning, Rival
 from symtd.notes.verdicts.decisions import HOLDS, decide, glance, holds, residual, spelled, tried
+from symtd.notes.verdicts.step_claims import Beyond, Claim, Meaning, Rival
 from symtd.statement.terms import HORIZON
 from symtd.statement.traversal import free_variables, names_in
 

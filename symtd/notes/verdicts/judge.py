@@ -19,11 +19,11 @@ from symtd.notes.report import Grounds, Step, StepStatus
 from symtd.notes.sources.extracts import SourceDocument
 from symtd.notes.tokens import Place, Tokens
 from symtd.notes.verdicts import alternatives, strangers
-from symtd.notes.verdicts.claims import Beyond, Claim, Rival
 from symtd.notes.verdicts.corrections import correction, retyped
 from symtd.notes.verdicts.decisions import glance, spelled, templates
 from symtd.notes.verdicts.evidence import SURE
 from symtd.notes.verdicts.findings import Examiner, Finding, is_far
+from symtd.notes.verdicts.step_claims import Beyond, Claim, Rival
 from symtd.statement import terms
 from symtd.statement.builder import build
 from symtd.statement.claims import Draft

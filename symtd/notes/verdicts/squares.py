@@ -9,7 +9,7 @@ from dataclasses import replace
 from symtd.errors import UndecidedError
 from symtd.notes.meaning.term_reader import Reader
 from symtd.notes.tokens import Tokens
-from symtd.notes.verdicts.claims import Claim
+from symtd.notes.verdicts.step_claims import Claim
 
 MAX_LETTERS = 4
 

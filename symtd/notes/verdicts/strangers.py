@@ -8,7 +8,7 @@ from collections import Counter
 from symtd.notes import lexicon, trees
 from symtd.notes.context.facts import Binary, Equal, Fixed
 from symtd.notes.meaning.entities import Entity
-from symtd.notes.verdicts.claims import Claim
+from symtd.notes.verdicts.step_claims import Claim
 from symtd.statement.terms import Entry, Term
 from symtd.statement.traversal import names_in
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from symtd.tracing.arrays.nests import leaves
 from symtd.tracing.contract import Rollout, Values
-from symtd.tracing.floats.replay import Numbers
+from symtd.tracing.floats.replay import RolloutNumbers
 from symtd.tracing.symbols.scalar import Op, Traced
 
 _RULES: dict[Op, Callable[..., float]] = {
@@ -40,7 +40,7 @@ class FloatGraph:
         # A node is made after its operands.
         self._steps = [nodes[at] for at in sorted(nodes.keys() - {*self._constants, *self._inputs})]
 
-    def numbers(self, values: Values) -> Numbers:
+    def numbers(self, values: Values) -> RolloutNumbers:
         known: dict[int, Any] = {at: float(values[slot]) for at, slot in self._inputs.items()}
         known |= self._constants
         multiply, add = Op.MULTIPLY, Op.ADD
@@ -56,4 +56,4 @@ class FloatGraph:
                 except (ArithmeticError, ValueError):
                     value = math.nan
             known[node.serial] = value
-        return Numbers.of(self._rollout, lambda node: known[node.serial])
+        return RolloutNumbers.of(self._rollout, lambda node: known[node.serial])

@@ -88,7 +88,7 @@ class Replay:
         return f"{output} is {pair[0]:.{digits}g}, and should be {pair[1]:.{digits}g}"
 
 
-class Numbers(NamedTuple):
+class RolloutNumbers(NamedTuple):
     """A rollout in fractions or in floats."""
 
     arguments: Mapping[Argument, Any]
@@ -96,7 +96,7 @@ class Numbers(NamedTuple):
     shape: tuple[int, ...]
 
     @classmethod
-    def of(cls, rollout: Rollout, value: Callable[[Traced], Any]) -> Numbers:
+    def of(cls, rollout: Rollout, value: Callable[[Traced], Any]) -> RolloutNumbers:
         """`value` gives NaN where there is no number."""
         arguments = mapped(value, dict(rollout.arguments))
         entries = [*map(value, rollout.expected.entries)]
@@ -106,7 +106,7 @@ class Numbers(NamedTuple):
         return cls(arguments, expected if is_claimed else None, rollout.expected.shape)
 
     @classmethod
-    def exactly(cls, rollout: Rollout) -> Numbers:
+    def exactly(cls, rollout: Rollout) -> RolloutNumbers:
         return cls.of(rollout, lambda x: x.value if x.op is Op.CONSTANT else math.nan)
 
 
@@ -127,7 +127,7 @@ class Player:
         finally:
             self._watch = None
 
-    def play(self, at: Point, values: Values, numbers: Numbers, tolerance: float) -> Replay:
+    def play(self, at: Point, values: Values, numbers: RolloutNumbers, tolerance: float) -> Replay:
         arguments, expected, wanted = numbers
         if expected is not None and self._reference:
             model = self._call(self._reference, Replay(at, values, arguments, {}, ()))

@@ -14,7 +14,7 @@ from symtd.expansion.packed_polynomials import fraction, rational
 from symtd.statement.claims import admits
 from symtd.tracing.contract import Values
 from symtd.tracing.symbols import scalar
-from symtd.tracing.symbols.forms import Form, Opaque, Polynomial, Question
+from symtd.tracing.symbols.forms import Form, Polynomial, Question, Sealed
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.scalar import Input
 from symtd.tracing.symbols.signs import sign
@@ -135,7 +135,7 @@ class InputRegion:
             if isinstance(source, Input):
                 value = values.get(source.slot, Fraction(0))
                 point[index] = rational(1 - value if source.binary else value)
-            elif isinstance(source, Opaque) and source.radicand:
+            elif isinstance(source, Sealed) and source.radicand:
                 square = max(self.value(source.radicand, values), Fraction(0))
                 point[index] = rational(Fraction(math.isqrt(int(square * 4**64)), 2**64))
         return fraction(polynomial(*point))

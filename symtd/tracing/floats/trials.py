@@ -17,7 +17,7 @@ from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays.backend import Backend
 from symtd.tracing.contract import Contract, Values
 from symtd.tracing.floats import samples, simplest_rollout
-from symtd.tracing.floats.replay import ROUNDING, SHORT, Numbers, Player, Replay
+from symtd.tracing.floats.replay import ROUNDING, SHORT, Player, Replay, RolloutNumbers
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.symbols.paths import Suspicion
 
@@ -34,7 +34,7 @@ class Trials:
         self._erratic = False
 
     def play(self, at: Point, values: Values, tolerance: float = ROUNDING) -> Replay:
-        numbers = Numbers.exactly(self._contract.rollout(at, values))
+        numbers = RolloutNumbers.exactly(self._contract.rollout(at, values))
         played = self.player.play(at, values, numbers, tolerance)
         if not (played.is_skipped or (first_call := self._contract.request.first_call)):
             first_call.append(partial(self._has_changed, played))
@@ -81,7 +81,7 @@ class Trials:
         return self._erratic
 
     def _repeated(self, played: Replay) -> Replay:
-        numbers = Numbers(played.arguments, played.expected, played.wanted_shape)
+        numbers = RolloutNumbers(played.arguments, played.expected, played.wanted_shape)
         return self.player.play(played.at, played.values, numbers, played.tolerance)
 
     def _has_changed(self, played: Replay) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symtd.expansion.arithmetic import in_pairs
 from symtd.tracing.symbols import scalar
-from symtd.tracing.symbols.forms import Form, Key, Opaque, Polynomial, Question
+from symtd.tracing.symbols.forms import Form, Key, Polynomial, Question, Sealed
 from symtd.tracing.symbols.scalar import NIL, POSITIVE, Input, Op, Traced
 from symtd.tracing.symbols.signs import Knowledge, Signs, between
 
@@ -182,7 +182,7 @@ class Expander:
 
     def real_root(self, node: Traced, radicand: Form) -> Form:
         """For a radicand that cannot be negative, which is then known of any equal one too."""
-        key, meaning = _key(radicand), Opaque(node, ((">=", Fraction(0)),), radicand)
+        key, meaning = _key(radicand), Sealed(node, ((">=", Fraction(0)),), radicand)
         return self._roots.setdefault(key, self.ring.variable(key, meaning, binary=False))
 
     def _apply(self, forms: list[Form], reason: str, rule: Callable[..., Fraction]) -> Expanded:

@@ -66,7 +66,7 @@ class Form(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Opaque:
+class Sealed:
     """A value that is not looked into: a square root, or the result of an earlier step."""
 
     node: Traced
@@ -74,7 +74,7 @@ class Opaque:
     radicand: Form | None = None
 
 
-Meaning = Input | Opaque | Question
+Meaning = Input | Sealed | Question
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Variable:
     def node(self) -> Traced:
         if isinstance(self.meaning, Question):
             raise ValueError("an open question has no node")
-        if isinstance(self.meaning, Opaque):
+        if isinstance(self.meaning, Sealed):
             return self.meaning.node
         node = scalar.symbol(self.meaning)
         return scalar.logical_not(node) if self.meaning.binary else node

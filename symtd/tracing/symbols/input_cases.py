@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.expander import Expanded, Expander
-from symtd.tracing.symbols.forms import Form, FormRing, Key, Opaque, Polynomial, Question
+from symtd.tracing.symbols.forms import Form, FormRing, Key, Polynomial, Question, Sealed
 from symtd.tracing.symbols.scalar import NIL, Input, Traced
 from symtd.tracing.symbols.signs import Knowledge, Signs
 from symtd.tracing.symbols.stepwise import Stepwise
@@ -71,7 +71,7 @@ class Case:
     def _solved(self, zero: Polynomial) -> list[Case]:
         """This case, with one input written in terms of the others if `zero = 0` allows it."""
         support = self.ring.support(zero)
-        if any(isinstance(self.ring.variables[index].meaning, Opaque) for index in support):
+        if any(isinstance(self.ring.variables[index].meaning, Sealed) for index in support):
             return [self]  # the input may be under the root as well
         for index in reversed(support):
             slope, variable = zero.derivative(index), self.ring.variables[index]

@@ -13,7 +13,7 @@ from symtd.tracing.frames import STOPS, Stop, Untraceable, described, here, is_o
 from symtd.tracing.outputs import Output
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.expander import Unknown
-from symtd.tracing.symbols.forms import Form, Opaque, Question
+from symtd.tracing.symbols.forms import Form, Question, Sealed
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.scalar import POSITIVE, RUN, Traced
 from symtd.tracing.symbols.stages import always_needed, are_equal_in_stages
@@ -148,7 +148,7 @@ class Exploration:
                         yield Suspicion(case, form.reason, position)
                 elif form.numerator.is_zero():
                     self.has_compared = True
-                elif roots := _among(case, form, Opaque):
+                elif roots := _among(case, form, Sealed):
                     yield Suspicion(case, "", position, root=roots[0].node.value[0])
                 else:
                     yield Suspicion(case, "", position, form)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.expander import Expanded, Expander, Unknown
-from symtd.tracing.symbols.forms import Form, FormRing, Key, Opaque, RingFull
+from symtd.tracing.symbols.forms import Form, FormRing, Key, RingFull, Sealed
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.scalar import ZERO, Op, Traced
 from symtd.tracing.symbols.signs import Knowledge
@@ -116,7 +116,7 @@ class _SecondStage(Expander):
         return self.expand(node, self._case.state)
 
     def _opaque(self, node: Traced) -> Form:
-        return self.ring.variable(node.serial, Opaque(node), binary=False)
+        return self.ring.variable(node.serial, Sealed(node), binary=False)
 
     def _operands(self, node: Traced) -> Sequence[Traced]:
         if node.serial in self._cuts or _is_count(node):
@@ -137,7 +137,7 @@ class _SecondStage(Expander):
         number = Form(self.ring.context.constant(constant))
         if whole.constant is not None:
             return number
-        variable = self.ring.variable(Key(whole.numerator - constant), Opaque(node), binary=False)
+        variable = self.ring.variable(Key(whole.numerator - constant), Sealed(node), binary=False)
         return self.ring.add(variable, number)
 
     def _reciprocal(self, form: Form, reason: str) -> Expanded:

@@ -14,7 +14,7 @@ from typing import Any
 
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.expander import Expanded, Expander
-from symtd.tracing.symbols.forms import Form, FormRing, Opaque, Polynomial, RingFull
+from symtd.tracing.symbols.forms import Form, FormRing, Polynomial, RingFull, Sealed
 from symtd.tracing.symbols.scalar import Input, Traced
 from symtd.tracing.symbols.signs import Knowledge
 
@@ -72,14 +72,14 @@ class _OneStep(Expander):
 
     def _combine(self, node: Traced, operands: list[Expanded]) -> Expanded:
         if 0 < node.level < self._level:
-            return self.ring.variable(node.serial, Opaque(node), node.boolean)
+            return self.ring.variable(node.serial, Sealed(node), node.boolean)
         return super()._combine(node, operands)
 
 
 def _coefficients(ring: FormRing, polynomial: Polynomial) -> Iterator[Traced]:
     """Without their common factors in the rates, so that equal ones are the same node."""
     meanings = [variable.meaning for variable in ring.variables]
-    later = {i: m.node for i, m in enumerate(meanings) if isinstance(m, Opaque)}
+    later = {i: m.node for i, m in enumerate(meanings) if isinstance(m, Sealed)}
     rates = {i for i, m in enumerate(meanings) if isinstance(m, Input) and not m.offsets}
     now = [i for i in range(len(meanings)) if i not in later and i not in rates]
     nodes = {node.serial: node for node in later.values()}

@@ -28,7 +28,7 @@ _MOST_STEPS = 400  # evaluated to see which of the inputs that are not passed ma
 
 
 @dataclass(frozen=True)
-class Finding:
+class Discrepancy:
     replay: Replay
     position: int
     refutation: Refutation
@@ -38,7 +38,7 @@ class Finding:
     is_erratic: bool  # the same call gives different results
 
 
-def finding(witness: Witness, contract: Contract, is_erratic: bool) -> Finding:
+def finding(witness: Witness, contract: Contract, is_erratic: bool) -> Discrepancy:
     replay, doubt = witness.replay, witness.doubt
     flags = {s: x for s, x in replay.values.items() if s[0] in contract.statement.binary}
     names, withheld = _names(contract, replay, flags)
@@ -62,7 +62,7 @@ def finding(witness: Witness, contract: Contract, is_erratic: bool) -> Finding:
     expected = replay.expected.get(witness.position, Fraction(0))
     refutation = Refutation(values | withheld, _returned(witness), expected, residual)
     obstacle = doubt.obstacle if doubt else ""
-    return Finding(
+    return Discrepancy(
         replay,
         witness.position,
         refutation,
