@@ -5,7 +5,7 @@ from sympy import Eq, IndexedBase, Product, Sum, symbols
 
 from symtd import mdp
 from symtd.engine import judge
-from symtd.mends import Kind, find_mend, likely_mends
+from symtd.mends import ChangeKind, find_mend, likely_mends
 from symtd.mends.changes import descent
 from symtd.statement.from_sympy.reader import read_claim
 
@@ -28,7 +28,7 @@ def late_reward():
 def test_a_mend_says_what_changed_where(late_reward):
     mend = find_mend(late_reward, judge(late_reward).counterexample)
     (change,) = mend.changes
-    assert (mend.kind, change.clause, change.side) == (Kind.OFF_BY_ONE, 1, "right")
+    assert (mend.kind, change.clause, change.side) == (ChangeKind.OFF_BY_ONE, 1, "right")
     assert (str(change.old), str(change.new)) == ("R[t + 2]", "R[t + 1]")
     *_, found = descent(mend.draft.clauses[1].right, change.path)
     assert found is change.new
@@ -38,13 +38,13 @@ def test_a_mend_says_what_changed_where(late_reward):
 def test_the_caller_can_narrow_the_search(late_reward):
     in_claim = find_mend(late_reward, allow=lambda mend: mend.changes[0].clause is None)
     assert str(in_claim.changes[0].new) == "R[k + 2]"
-    assert find_mend(late_reward, kinds={Kind.SIGN}) is None
+    assert find_mend(late_reward, kinds={ChangeKind.SIGN}) is None
     assert find_mend(late_reward, effort=0) is None
 
 
 def test_the_sieve_is_not_trusted(late_reward):
-    assert next(likely_mends(late_reward, sieve=lambda draft: True, kinds={Kind.SIGN}), None)
-    assert find_mend(late_reward, sieve=lambda draft: True, kinds={Kind.SIGN}) is None
+    assert next(likely_mends(late_reward, sieve=lambda draft: True, kinds={ChangeKind.SIGN}), None)
+    assert find_mend(late_reward, sieve=lambda draft: True, kinds={ChangeKind.SIGN}) is None
 
 
 pi, b = mdp.Policy("pi"), mdp.Policy("b")
