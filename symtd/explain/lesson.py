@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from symtd.explain.worked_example import Worked
 
 
-@dataclass(frozen=True)
 class Lesson(Report):
     """Each part is loaded and worked out on first use, since most outputs show only some."""
 
@@ -93,9 +91,11 @@ class Lesson(Report):
         """For each defining equation, those of the chains too, where it holds."""
         from symtd.explain.shown_conditions import definition_ranges
 
-        results = (*(link for chain in self.links for link in chain), self.result)
-        sources = {result.source.where: result.source for result in results if result.source}
-        return {e: r for source in sources.values() for e, r in definition_ranges(source).items()}
+        found: dict[Basic, tuple[Basic, ...]] = {}
+        for result in (self.result, *(link for chain in self.links for link in chain)):
+            if result.source and not found.keys() >= {*result.source.where}:
+                found = definition_ranges(result.source) | found
+        return found
 
     @cached_property
     def given(self) -> list[Basic]:

@@ -25,18 +25,18 @@ _MDP_RANKS = {
 }
 
 
+@lru_cache(maxsize=1 << 12)
 def is_authored(expr: Basic) -> bool:
     """Whether some sum or product is not as SymPy's evaluation would have left it."""
-    for node in preorder_traversal(expr):
-        if node.is_Add or node.is_Mul:
-            rest = node.args[1:] if node.args[0].is_Number else node.args
-            if node.is_Mul and node.args[0] is S.One:
-                return True
-            if any(part.is_Number or part.func is node.func for part in rest):
-                return True
-            if any(first.compare(second) > 0 for first, second in pairwise(rest)):
-                return True
-    return False
+    if expr.is_Add or expr.is_Mul:
+        rest = expr.args[1:] if expr.args[0].is_Number else expr.args
+        if expr.is_Mul and expr.args[0] is S.One:
+            return True
+        if any(part.is_Number or part.func is expr.func for part in rest):
+            return True
+        if any(first.compare(second) > 0 for first, second in pairwise(rest)):
+            return True
+    return any(map(is_authored, expr.args))
 
 
 def looks_sorted(expr: Basic) -> bool:
@@ -46,7 +46,9 @@ def looks_sorted(expr: Basic) -> bool:
 
 
 def _is_index(terms: Sequence[Basic]) -> bool:
-    return all(symbol.is_integer for term in terms for symbol in term.free_symbols)
+    return all(
+        term.is_integer if isinstance(term, Symbol) else _is_index(term.args) for term in terms
+    )
 
 
 def signed_factors(expr: Basic) -> tuple[bool, list[Basic]]:

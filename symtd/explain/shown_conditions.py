@@ -9,12 +9,13 @@ import sympy
 from sympy import Basic, evaluate
 
 from symtd.explain.derivation import rewriting
-from symtd.explain.derivation.arguing import margin, situations
 from symtd.explain.derivation.replacements import (
     Replacement,
     Replacements,
     arguments,
+    margin,
     rules_of,
+    situations,
 )
 from symtd.explain.derivation.rewriting import form
 from symtd.explain.derivation.situations import relations

@@ -78,7 +78,7 @@ class MdpTables:
         symbols, subscript = self._dialect.symbols, self._dialect.subscript
         if listing.kind == "function":
             call = Function(listing.name)(*map(Symbol, letters))
-            return self._notation.write(call, letters)[0]
+            return self._notation.write(call, tuple(letters))[0]
         if listing.kind == "start":
             return f"P({subscript % ('S', 0)} = s)"
         policy = self._notation.policy(listing.name)

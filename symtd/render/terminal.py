@@ -6,21 +6,23 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sympy import Basic
 
-from symtd.explain.argument import Demonstration
 from symtd.explain.lesson import Lesson
 from symtd.outcome import Outcome, Status, Value
-from symtd.render import mdp_tables, presented_evidence, prose
+from symtd.render import presented_evidence, prose
 from symtd.render.formulas.dialects import TEXT
 from symtd.render.formulas.lines import broken, unbroken
 from symtd.render.formulas.printer import Printer
-from symtd.render.mend_text import described
-from symtd.render.narration import NO_ARGUMENT, Narrator
 from symtd.render.prose import Prose, Reference, counted
 from symtd.render.screen import paint, printable
 from symtd.statement.proposition import Chain, Proposition
+
+if TYPE_CHECKING:
+    from symtd.explain.argument import Demonstration
+    from symtd.render.narration import Narrator
 
 _MARKS = {Status.PROVED: "✓", Status.CHECKED: "~", Status.REFUTED: "✗", Status.UNDECIDED: "?"}
 _HORIZONS_LISTED = 8
@@ -154,6 +156,8 @@ class _Page:
                 yield from (f"      {detail}" for detail in details)
 
     def argument(self, lesson: Lesson) -> Iterator[str]:
+        from symtd.render.narration import NO_ARGUMENT, Narrator
+
         if not (argument := lesson.argument):
             yield from textwrap.wrap(NO_ARGUMENT, self._width)
             return
@@ -204,6 +208,8 @@ class _Page:
     def mend(self, result: Outcome) -> Iterator[str]:
         if not result.refutation or not (found := Lesson.about(result).correction):
             return
+        from symtd.render.mend_text import described
+
         yield paint("Mend:", "strong", self._colour) + f" {described(found, self._printer)}"
         for _, equation in found.equations:
             yield from self._equation("  with ", *self._printer.sides(equation))
@@ -224,6 +230,8 @@ class _Page:
         if values or not refutation.mdp:
             yield from self._wrapped("  with ", [*values, f"everything {'else ' * bool(values)}0"])
         if refutation.mdp:
+            from symtd.render import mdp_tables
+
             yield from mdp_tables.lines(refutation.mdp, self._printer.notation)
         yield f"  left side  = {_value(refutation.left)}"
         yield f"  right side = {_value(refutation.right)}"

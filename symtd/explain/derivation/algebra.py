@@ -33,7 +33,7 @@ from symtd.statement.vocabulary import dot
 Powers = tuple[tuple[str, Linear], ...]  # each atom, spelled, with its exponent
 Terms = dict[Powers, Fraction]  # never changed once it is built
 
-ONCE = Linear((), 1)
+_NEVER, ONCE = Linear(), Linear((), 1)
 UNITY: Terms = {(): Fraction(1)}
 _MOST_TERMS = 400
 
@@ -54,7 +54,7 @@ def total(parts: Iterable[Terms]) -> Terms:
     found: Terms = {}
     for part in parts:
         for monomial, coefficient in part.items():
-            found[monomial] = found.get(monomial, 0) + coefficient
+            found[monomial] = found[monomial] + coefficient if monomial in found else coefficient
     return {monomial: coefficient for monomial, coefficient in found.items() if coefficient}
 
 
@@ -65,8 +65,9 @@ def difference(left: Terms, right: Terms) -> Terms:
 def joined(first: Powers, second: Powers, sign: int = 1) -> Powers:
     exponents = dict(first)
     for atom, exponent in second:
-        exponents[atom] = exponents.get(atom, Linear()) + exponent * sign
-    return tuple(sorted(item for item in exponents.items() if item[1] != Linear()))
+        change = exponent if sign > 0 else -exponent
+        exponents[atom] = exponents[atom] + change if atom in exponents else change
+    return tuple(sorted([item for item in exponents.items() if item[1] != _NEVER]))
 
 
 def times(first: Terms, second: Terms) -> Terms:
@@ -153,6 +154,8 @@ def cancelled(polynomial: Terms, flags: Container[str] = ()) -> Terms:
             times(without({m: c}, ((name, excess[m]),)), _raised(normal(base), excess[m]))
             for m, c in polynomial.items()
         )
+    if not flags:
+        return polynomial
     flagged = {spelled(a) for a in atoms(polynomial) if (rewriting.entry_of(a) or "?")[0] in flags}
     return total(
         {tuple((a, ONCE if a in flagged and n > ONCE else n) for a, n in m): c}

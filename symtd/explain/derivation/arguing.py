@@ -13,7 +13,6 @@ from sympy import Add, Basic, Expr
 from symtd.engine import Status, certify
 from symtd.errors import InputError, Phrase, UndecidedError
 from symtd.expansion import expand
-from symtd.explain import order
 from symtd.explain.argument import Calculation, Demonstration, WrittenProof
 from symtd.explain.derivation import rewriting
 from symtd.explain.derivation.algebra import UnfitError
@@ -22,14 +21,14 @@ from symtd.explain.derivation.replacements import (
     Replacements,
     arguments,
     free_symbols,
-    from_statement,
+    margin,
+    situations,
+    written_sides,
 )
-from symtd.explain.derivation.situations import Situation
 from symtd.explain.derivation.strategies import ExhaustedError, Prover
 from symtd.outcome import Outcome
 from symtd.statement.from_sympy.names import free_names, uses
 from symtd.statement.from_sympy.reader import SympyStatement, read_claim
-from symtd.statement.linear import Linear
 from symtd.statement.proposition import Proposition
 
 _INK, _DEEPEST_LEMMA, _MOST_CANDIDATES = 20_000, 2, 3
@@ -65,17 +64,6 @@ def find_argument(outcome: Outcome) -> WrittenProof | None:
     return WrittenProof(tuple(lemmas), tuple(found), conditions_on_values(source))
 
 
-def written_sides(equation: Basic) -> list[Basic]:
-    return [rewriting.as_written(side, order.is_authored(equation)) for side in equation.args]
-
-
-def situations(source: SympyStatement) -> list[Situation]:
-    free = frozenset(map(source.names.variable, source.statement.indices))
-    root = Situation(source.names.objects, free=free)
-    regions = source.statement.regions
-    return [root.assuming(*(from_statement(c, source) for c in region)) for region in regions]
-
-
 def conditions_on_values(source: SympyStatement) -> tuple[Basic, ...]:
     integers = source.names.integers
     return tuple(c for c in source.given if any(use.expr not in integers for use in uses(c)))
@@ -95,13 +83,6 @@ def _premises(source: SympyStatement) -> Iterator[Replacement]:
             yield Replacement(
                 entries[-1], rewriting.minus(right, rest), letters, tuple(map(margin, ranges))
             )
-
-
-def margin(bound: Basic) -> Linear:
-    """An inequality between indices, as a form that is at least 0."""
-    return rewriting.form(rewriting.as_written(bound.gts - bound.lts, False)) - (
-        "=" not in bound.rel_op
-    )
 
 
 def is_proved(

@@ -8,21 +8,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache
+from typing import NamedTuple
 
 from sympy import Basic, Expr
 
 from symtd.explain.derivation import algebra, rewriting
 from symtd.explain.derivation.algebra import Terms, normal
-from symtd.explain.derivation.arguing import situations, written_sides
-from symtd.explain.derivation.fact_moves import divided
+from symtd.explain.derivation.division import divided
 from symtd.explain.derivation.replacements import (
     Replacement,
     Replacements,
     arguments,
     name_of,
     rules_of,
+    situations,
+    written_sides,
 )
 from symtd.explain.derivation.rewriting import form, index, meant, replaced, spelled
 from symtd.explain.derivation.situations import Situation
@@ -32,15 +33,14 @@ from symtd.statement.linear import Linear
 _MOST_SPLITS = 4
 
 
-@dataclass(frozen=True)
-class _Known:
-    sides: Sequence[Expr]
+class _Known(NamedTuple):
+    sides: tuple[Expr, ...]
     conditions: frozenset[Linear]
 
     def moved(self, variable: Basic, steps: int) -> _Known:
         value = form(variable) + steps
         return _Known(
-            [replaced(side, {variable: index(value)}) for side in self.sides],
+            tuple(replaced(side, {variable: index(value)}) for side in self.sides),
             frozenset(c.substitute({spelled(variable): value}) for c in self.conditions),
         )
 
@@ -57,7 +57,7 @@ def adds_up(report: Report) -> bool:
         places = [situations(each) for each in own]
         others = frozenset(c for found in places if len(found) == 1 for c in found[0].conditions)
         regions = max(places, key=len)
-        chains += [_Known(sides, region.conditions | others) for region in regions]
+        chains += [_Known(tuple(sides), region.conditions | others) for region in regions]
     rules = list(dict.fromkeys([*(rule for _, rule in rules_of(source)), *rules]))
     if len({rule.left for rule in rules}) < len(rules):
         return False  # a name means different things in different chains
@@ -68,10 +68,11 @@ def adds_up(report: Report) -> bool:
     return False
 
 
-@dataclass(frozen=True)
 class _Ledger:
-    rulebook: Replacements
-    chains: Sequence[_Known]
+    def __init__(self, rulebook: Replacements, chains: Sequence[_Known]) -> None:
+        self.rulebook, self.chains = rulebook, chains
+        self._own = cache(self._conditions)
+        self._weigh = cache(lambda atom: rulebook.weight(atom) + (not rewriting.is_parameter(atom)))
 
     def proves(self, claim: Sequence[Expr], situation: Situation) -> bool:
         forms = [claim, [self._with_lemmas(side, situation) for side in claim]]
@@ -84,7 +85,7 @@ class _Ledger:
     def _options(self, sides: Sequence[Expr], situation: Situation) -> Iterator[Sequence[_Known]]:
         """The chains alone, and then with the hypothesis of each possible induction."""
         yield self.chains
-        claim = _Known(sides, situation.conditions)
+        claim = _Known(tuple(sides), situation.conditions)
         for variable in sorted(situation.free, key=str):
             for sign in (1, -1):
                 if any(c.coefficient(spelled(variable)) * sign > 0 for c in situation.conditions):
@@ -119,10 +120,13 @@ class _Ledger:
         if situation.is_empty():
             return True
         situation = situation.pinned()
-        usable = [each for each in known if situation.holds(*self._own(each, situation))]
-        if any(self._is_combination(sides, usable, situation) for sides in forms):
+        usable = [each for each in known if situation.holds(*self._own(each))]
+        zeros: list[Terms] = []
+        for each in usable:
+            zeros += filter(None, [self._reduced(each.sides, zeros, situation)])
+        if not all(self._reduced(sides, zeros, situation) for sides in forms):
             return True
-        conditions = (c for each in known for c in self._own(each, situation))
+        conditions = (c for each in known for c in self._own(each))
         doubt = next(
             (c for c in conditions if situation.is_free(c) and situation.decide(c) is None), None
         )
@@ -135,32 +139,23 @@ class _Ledger:
             )
         )
 
-    def _own(self, known: _Known, situation: Situation) -> list[Linear]:
+    def _conditions(self, known: _Known) -> list[Linear]:
         """Its conditions, without indices that only bound a range and could be chosen freely."""
         parts = frozenset().union(*map(rewriting.inside, known.sides))
         hidden = (self.rulebook.hidden(name) for name in self.rulebook.names_in(*known.sides))
         variables = {meant(name) for c in known.conditions for name in c.variables}
         kept = variables & parts.union(*hidden)
-        return sorted(replace(situation, conditions=known.conditions).about(kept).conditions)
+        return sorted(Situation({}, known.conditions).about(kept).conditions)
 
-    def _is_combination(
-        self, sides: Sequence[Expr], known: Sequence[_Known], situation: Situation
-    ) -> bool:
-        def weigh(atom: Basic) -> int:
-            return self.rulebook.weight(atom) + (not rewriting.is_parameter(atom))
-
-        def reduced(pair: Sequence[Expr], zeros: Sequence[Terms]) -> Terms:
-            gap = algebra.difference(*(normal(situation.settled(side)) for side in pair))
-            divide = partial(divided, weigh=weigh, situation=situation)
-            for _ in zeros:
-                before = gap
-                for zero in zeros:
-                    gap = (divide(gap, zero) or ({}, gap))[1]
-                if gap is before:
-                    break
-            return algebra.cancelled(gap)
-
-        zeros: list[Terms] = []
-        for each in known:
-            zeros += filter(None, [reduced(each.sides, zeros)])
-        return not reduced(sides, zeros)
+    def _reduced(
+        self, sides: Sequence[Expr], zeros: Sequence[Terms], situation: Situation
+    ) -> Terms:
+        """The difference of the sides, less multiples of the `zeros`."""
+        gap = algebra.difference(*(normal(situation.settled(side)) for side in sides))
+        for _ in zeros:
+            before = gap
+            for zero in zeros:
+                gap = (divided(gap, zero, self._weigh, situation) or ({}, gap))[1]
+            if gap is before:
+                break
+        return algebra.cancelled(gap)

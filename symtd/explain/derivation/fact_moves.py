@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
-from functools import partial
 from typing import NamedTuple
 
 import sympy
 from sympy import Basic, Expr
 
 from symtd.explain.derivation import algebra, rewriting
-from symtd.explain.derivation.algebra import Powers, Terms, normal
+from symtd.explain.derivation.algebra import Terms, normal
 from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
 from symtd.explain.derivation.collecting import collected
+from symtd.explain.derivation.division import divided
 from symtd.explain.derivation.replacements import name_of
 from symtd.explain.derivation.rewriting import inside, meant, replaced
 from symtd.explain.derivation.situations import Situation
@@ -21,7 +21,6 @@ from symtd.statement.from_sympy.shapes import is_vector
 from symtd.statement.vocabulary import Vector
 
 _MARKS = {False: sympy.Symbol("#fact"), True: Vector("#fact")}
-_MOST_DIVISIONS = 24
 
 
 class Fit(Enum):
@@ -141,37 +140,3 @@ def with_multiple(
             is_past = True
     multiple = rewriting.mul(collected(factor, situation, node), value)
     return rewriting.add(*before, collected(rest, situation, node), multiple, *after)
-
-
-def leading(polynomial: Terms, weigh: Callable[[Basic], int]) -> Powers:
-    return max(polynomial, key=partial(_rank, weigh))
-
-
-def divided(
-    polynomial: Terms, divisor: Terms, weigh: Callable[[Basic], int], situation: Situation
-) -> tuple[Terms, Terms] | None:
-    """The quotient and the remainder, or None if no term is a multiple of the divisor's first."""
-    lead, quotient = leading(divisor, weigh), dict[Powers, sympy.Rational]()
-    for _ in range(_MOST_DIVISIONS):
-        ratios = ((m, algebra.joined(m, lead, -1)) for m in polynomial)
-        fitting = {m: ratio for m, ratio in ratios if _is_whole(ratio, m, situation)}
-        if not fitting:
-            return (quotient, polynomial) if quotient else None
-        monomial = max(fitting, key=partial(_rank, weigh))
-        step = {fitting[monomial]: polynomial[monomial] / divisor[lead]}
-        quotient = algebra.total([quotient, step])
-        polynomial = algebra.difference(polynomial, algebra.times(step, divisor))
-    return None
-
-
-def _is_whole(ratio: Powers, monomial: Powers, situation: Situation) -> bool:
-    """Whether it divides by nothing more than the monomial did."""
-    own = dict(monomial)
-    return all(n == own.get(a) or meant(a).is_Number or situation.holds(n) for a, n in ratio)
-
-
-def _rank(weigh: Callable[[Basic], int], monomial: Powers) -> tuple[object, ...]:
-    weights = sorted(
-        ((weigh(meant(a)), a, n) for a, n in monomial if weigh(meant(a))), reverse=True
-    )
-    return weights, sum(n.constant for _, n in monomial), monomial

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sympy import Expr
 
@@ -13,16 +12,14 @@ from symtd.explain.derivation import algebra, name_moves, rewriting, sum_moves
 from symtd.explain.derivation.algebra import ONCE, Terms
 from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
 from symtd.explain.derivation.collecting import collected
-from symtd.explain.derivation.fact_moves import Fit, leading, use
+from symtd.explain.derivation.division import leading
+from symtd.explain.derivation.fact_moves import Fit, use
 from symtd.explain.derivation.recursions import as_one_sum
 from symtd.explain.derivation.replacements import Replacements, arguments, name_of
 from symtd.explain.derivation.rewriting import form, index, inside, meant, replaced, spelled
 from symtd.explain.derivation.situations import Situation
 from symtd.statement.linear import Linear
 from symtd.statement.mdp_vocabulary import Mean
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_GUESSES = 2
 

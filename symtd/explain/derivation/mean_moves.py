@@ -13,7 +13,8 @@ from symtd.explain.derivation import algebra, rewriting
 from symtd.explain.derivation.algebra import normal
 from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
 from symtd.explain.derivation.collecting import collected
-from symtd.explain.derivation.fact_moves import divided, use, with_multiple
+from symtd.explain.derivation.division import divided
+from symtd.explain.derivation.fact_moves import use, with_multiple
 from symtd.explain.derivation.rewriting import add, inside, meant, mul, replaced
 from symtd.explain.derivation.situations import Situation
 from symtd.explain.derivation.timing import ACTIONS, REWARDS, STATES, Clock, moment, start, visits

@@ -18,7 +18,8 @@ from symtd.explain.derivation import algebra, name_moves, rewriting, sum_moves
 from symtd.explain.derivation.algebra import Terms, normal
 from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
 from symtd.explain.derivation.collecting import collected
-from symtd.explain.derivation.fact_moves import divided, use_facts, use_facts_in_part
+from symtd.explain.derivation.division import divided
+from symtd.explain.derivation.fact_moves import use_facts, use_facts_in_part
 from symtd.explain.derivation.replacements import Replacement, Replacements, arguments, name_of
 from symtd.explain.derivation.rewriting import add, form, inside, meant, mul, replaced
 from symtd.explain.derivation.situations import Situation, relations

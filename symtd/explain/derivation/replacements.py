@@ -244,3 +244,20 @@ def free_symbols(*exprs: Basic) -> set[Basic]:
 @rewriting.remember
 def _free_in(expr: Basic) -> frozenset[Basic]:
     return frozenset(u.expr for u in uses(expr) if u.expr.is_Symbol and not u.bound)
+
+
+def written_sides(equation: Basic) -> list[Basic]:
+    return [rewriting.as_written(side, order.is_authored(equation)) for side in equation.args]
+
+
+def situations(source: SympyStatement) -> list[Situation]:
+    free = frozenset(map(source.names.variable, source.statement.indices))
+    root = Situation(source.names.objects, free=free)
+    regions = source.statement.regions
+    return [root.assuming(*(from_statement(c, source) for c in region)) for region in regions]
+
+
+def margin(bound: Basic) -> Linear:
+    """An inequality between indices, as a form that is at least 0."""
+    high, low = (form(rewriting.as_written(side, False)) for side in (bound.gts, bound.lts))
+    return high - low - ("=" not in bound.rel_op)

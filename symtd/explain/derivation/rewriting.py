@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cmp_to_key, lru_cache
+from math import prod
 from typing import Any, TypeVar, cast
 
 import sympy
@@ -65,12 +66,19 @@ def form(expr: Basic) -> Linear:
 
 @remember
 def index(value: Linear) -> Expr:
-    return Add(value.constant, *(c * meant(name) for name, c in value.terms))
+    """Equal to what `Add` would build. Calling that imports SymPy's tensors, which takes 20 ms."""
+    terms = [c * meant(name) for name, c in value.terms]
+    if not all(meant(name).is_Symbol for name in value.variables):
+        return Add(value.constant, *terms)
+    terms.sort(key=cmp_to_key(Basic.compare))
+    return Add._from_args([S(value.constant)] * bool(value.constant) + terms, is_commutative=True)
 
 
 @remember
 def add(*terms: Basic) -> Expr:
     flat = [part for term in terms for part in Add.make_args(term) if part is not S.Zero]
+    if all(map(_is_index_term, flat)):
+        return index(sum(map(form, flat), Linear()))
     if all(_is_index_term(term) or term.is_Number for term in flat):
         return Add(*flat)
     return flat[0] if len(flat) == 1 else unevaluated(Add, *flat)
@@ -79,7 +87,7 @@ def add(*terms: Basic) -> Expr:
 @remember
 def mul(*factors: Basic) -> Expr:
     flat = [part for factor in factors for part in Mul.make_args(factor)]
-    number = Mul(*(part for part in flat if part.is_Number))
+    number = prod((part for part in flat if part.is_Number), start=S.One)
     rest = [part for part in flat if not part.is_Number]
     if number is S.Zero or not rest:
         return number
@@ -212,9 +220,11 @@ def rebuilt(expr: Basic, parts: Sequence[Basic]) -> Expr:
 
 @remember
 def _entry(kind: type, *parts: Basic) -> Expr:
-    return kind(*(part if isinstance(part, IndexedBase) else index(form(part)) for part in parts))
+    tidy = (part if isinstance(part, IndexedBase) else index(form(part)) for part in parts)
+    return kind(*tidy)
 
 
+@remember
 def as_written(expr: Basic, authored: bool) -> Expr:
     """A user's expression with one index to a sum, and its parts in the order that is printed."""
     if expr.is_Float:
@@ -241,6 +251,7 @@ def product(*factors: Basic) -> Expr:
     return mul(S.NegativeOne if negative else S.One, *order.factor_order(flat))
 
 
+@remember
 def _is_index_term(term: Basic) -> bool:
     return all(
         part.is_Integer or (isinstance(part, Symbol) and part.is_integer)

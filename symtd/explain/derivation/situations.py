@@ -23,6 +23,7 @@ _LETTERS: dict[type, Iterable[str]] = {
     Action: ("a", "a2", "a3"),
     Reward: ("r2", "r3"),
 }
+_CHOICES = (*rewriting.FOLDS, sympy.Min, sympy.Max, sympy.Piecewise, sympy.KroneckerDelta)
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Situation:
     doubts: list[Linear] = field(default_factory=list)  # conditions that could not be decided
 
     def assuming(self, *conditions: Linear) -> Situation:
-        return replace(self, conditions=integers.tightened((*self.conditions, *conditions)))
+        known = integers.tightened((*self.conditions, *conditions))
+        return Situation(self.names, known, self.free, self.bound, self.pins, self.doubts)
 
     def within(self, expr: Basic) -> Situation:
         """For the body of `expr`."""
@@ -149,7 +151,12 @@ class Situation:
 
     def settled(self, expr: Basic) -> Expr:
         """With each case, `Min` and empty range resolved that the conditions decide."""
-        expr = replaced(expr, self.pins)
+        indices = self.free.union(self.bound)
+        value, doubts = _settled(replaced(expr, self.pins), self.conditions, indices)
+        self.doubts.extend(doubts)
+        return value
+
+    def _settle(self, expr: Basic) -> Expr:
         own = [part for part in expr.args if part not in rewriting.operands(expr)] or [expr] * (
             isinstance(expr, sympy.Min | sympy.Max)
         )
@@ -206,6 +213,23 @@ class Situation:
         indices = {*self.free, *self.bound}
         variables = (meant(name) for expr in exprs for name in form(expr).variables)
         return all(v in indices and not isinstance(v, State | Action | Reward) for v in variables)
+
+
+@rewriting.remember
+def _settled(
+    expr: Basic, conditions: integers.Conditions, indices: frozenset[Basic]
+) -> tuple[Expr, list[Linear]]:
+    """The formula, and the conditions that would have settled more of it."""
+    if not _has_a_choice(expr):
+        return expr, []
+    situation = Situation({}, conditions, indices)
+    return situation._settle(expr), situation.doubts
+
+
+@rewriting.remember
+def _has_a_choice(expr: Basic) -> bool:
+    is_own = isinstance(expr, _CHOICES) or (expr.is_Pow and expr.base is S.Zero)
+    return is_own or any(map(_has_a_choice, expr.args))
 
 
 def relations(conditions: Iterable[Linear], subject: Basic | None = None) -> list[Basic]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import count, islice
 
 from sympy import Basic, Dummy, Indexed
@@ -27,9 +28,11 @@ _OPERATORS = {"sum", "prod", "max", "min", "log", "ln", "exp"}
 class Notation:
     def __init__(self, chosen: Mapping[str, str], dialect: Dialect, exprs: Iterable[Basic]) -> None:
         self._chosen, self.dialect = chosen, dialect
+        self.write = cache(self._write)
         self._templates: dict[object, str] = {}
         self._looks: dict[str, list[str]] = {}  # by `_stem`
-        found = [use for expr in exprs for use in uses(expr) if use.expr not in EVERY]
+        found = [use for expr in dict.fromkeys(exprs) for use in uses(expr)]
+        found = [use for use in dict.fromkeys(found) if use.expr not in EVERY]
         self._sequences = {use.name for use in found if as_entry(use.expr)}
         self._points = {use.name for use in found if use.expr.is_Atom and point_sort(use.expr)}
         indices = sorted({re.escape(use.name) for use in found if use.as_index})
@@ -42,7 +45,7 @@ class Notation:
         for use in found:
             self._template(use.expr)
 
-    def write(self, expr: Basic, indices: Sequence[str] = ()) -> tuple[str, Binding]:
+    def _write(self, expr: Basic, indices: tuple[str, ...] = ()) -> tuple[str, Binding]:
         """A symbol, or an entry with its indices already printed."""
         template = self._template(expr)
         text = _SLOT.sub(lambda slot: _fill(slot, indices[int(slot[1]) - 1]), template)
@@ -55,9 +58,9 @@ class Notation:
     def generic(self, expr: Basic) -> str:
         """A symbol, or any entry of the sequence that this is an entry of."""
         if application := as_application(expr):
-            return self.write(expr, [(point_sort(a) or "t")[0] for a in application[1]])[0]
+            return self.write(expr, tuple((point_sort(a) or "t")[0] for a in application[1]))[0]
         arity = len((as_entry(expr) or ("", ()))[1])
-        return self.write(expr, "t" if arity == 1 else "ktijmnpqr")[0]
+        return self.write(expr, tuple("t" if arity == 1 else "ktijmnpqr"))[0]
 
     def policy(self, name: str) -> str:
         chosen = _validated(name, self._chosen[name], 0) if name in self._chosen else None
@@ -191,6 +194,7 @@ def _fill(slot: re.Match[str], index: str) -> str:
     return f"({index})"
 
 
+@cache
 def _binding(template: str) -> Binding:
     """Judged by what stands outside all brackets: `v(S_t)` is an atom, and `1-\\lambda` a sum."""
     outside, depth = [], 0

@@ -173,7 +173,7 @@ class Traversal:
         return _Part(str(number), Binding.ATOM)
 
     def _name(self, expr: Basic, indices: Sequence[Basic]) -> _Part:
-        text, binding = self._notation.write(expr, [self._script(i) for i in indices])
+        text, binding = self._notation.write(expr, tuple(map(self._script, indices)))
         return _Part(text, binding, _OPERATOR if r"\sum" in text else int(text.endswith(")")))
 
     def _power(self, expr: Basic) -> _Part:
