@@ -198,7 +198,7 @@ class Mover:
         for end in self.ends(gap):
             atom = end.atom
             if not any(map(is_bound, atom.variables)):
-                groups.setdefault((self._outline(atom), end.shorten), []).append(end)
+                groups.setdefault((self._outline(atom), end.family, end.shorten), []).append(end)
         moves: Moves = {}
         for ends in groups.values():
             recurrence = self.recurrence(ends[0].atom)
