@@ -8,7 +8,6 @@ from argparse import Namespace
 from symtd.commands import DEFAULT_THEOREM
 from symtd.commands.targets import load
 from symtd.commands.verification import exit_status, verified
-from symtd.render.json_report import as_json
 from symtd.render.screen import wants_colour
 from symtd.render.terminal import Screen
 
@@ -32,6 +31,8 @@ def run(args: Namespace) -> int:
         else:
             print(screen.report(report), end="\n\n" if len(theorems) > 1 else "\n", flush=True)
     if args.json:
+        from symtd.render.json_report import as_json
+
         print(as_json(reports))
     elif len(reports) > 1:
         print(screen.tally(reports))

@@ -23,8 +23,13 @@ _NEAR_ZERO = terms.Number(Fraction(1, 8))
 def require_content(statement: Statement, series: Convergence | None) -> None:
     """What holds only because nothing is admitted is not worth calling true."""
     relied_on = statement.has_equations or (statement.settles and statement.restrictions)
-    if relied_on and not admits_values(statement, list(_denominators(statement))):
-        raise UndecidedError("no values were found that satisfy all of `given`")
+    denominators = list(_denominators(statement))
+    may_vanish = denominators and (statement.restrictions or _is_pinned(statement))
+    if (relied_on or may_vanish) and not admits_values(statement, denominators):
+        if denominators and admits_values(statement):
+            raise UndecidedError("`given` seems to make a denominator 0")
+        if relied_on:
+            raise UndecidedError("no values were found that satisfy all of `given`")
     if series is None or admits_values(statement, list(_restrictions(series))):
         return
     if admits_values(statement):
@@ -76,9 +81,17 @@ def _flat(term: Term) -> object:
     return str(term.value) if isinstance(term, terms.Number) else term
 
 
+def _is_pinned(statement: Statement) -> bool:
+    """Whether the bounds may leave some name a single value."""
+    return any(
+        len(bounds) > 1 or name in statement.binary or bounds[0][0] == "=="
+        for name, bounds in statement.bounds.items()
+    )
+
+
 def _denominators(statement: Statement) -> Iterator[Restriction]:
     """Those that plain fractions can be put into."""
-    for power in subterms(statement.left, statement.right):
+    for power in subterms(*statement.roots):
         if isinstance(power, terms.Power) and power.can_divide:
             inside = subterms(power.base)
             is_plain = not any(isinstance(part, terms.Elementary) for part in inside)

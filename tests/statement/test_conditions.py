@@ -128,7 +128,9 @@ UNDECIDED = {
     "|2*gamma| < 1": (eq(series((2 * gamma) ** k), 1 / (1 - 2 * gamma)), [], [2 * gamma >= 1]),
     "seems to rule that out": (eq(series(gamma**k), 1 / (1 - gamma)), [], [gamma**2 > 1]),
     "no small numbers": (eq(a[0], p), [], [Ne(a[k] * (k - 50), 0)]),
-    "found that satisfy": (eq(1 / (p + q - 1), 1 / (p + q - 1)), [], [Eq(p + q, 1)]),
+    "make a denominator 0": (eq(1 / (p + q - 1), 1 / (p + q - 1)), [], [Eq(p + q, 1)]),
+    "seems to make a denom": (eq(G[T] * (1 - p), 1), [eq(G[t], 1 / (1 - p))], [p >= 1, p <= 1]),
+    "`given` seems to make": (eq((p * p + p) / p, p + 1), [], [p * p <= 0]),
     "has no value": (eq(Min(p, p + Sum(a[k], (k, 3, T)) ** 2), p),),
 }
 
@@ -150,7 +152,7 @@ REFUSED = {
     "z could be an index": (eq(Function("f")(z), Function("f")(0)), [], [z >= 0, z < 1]),
     "lambda could be an index": (eq(G[1 - lam], G[0]), [], [lam > 0]),
     "just True": (eq(lam, 1), [], [lam != 1]),
-    "which has no j": (eq(c[T], Q[0, T]), [eq(c[k], a[k]), eq(Q[j, k], a[j])], [j <= k]),
+    "which has no j": (eq(c[T], Q[0, T]), [eq(c[k], a[k]), eq(Q[j, k], a[j])], [Ne(j, k)]),
     "1.0000000000000011": (eq((1 + 1e-15) * p, p),),
     "0.50000000000000011": (eq((0.5 + 1e-16) * p, p / 2),),
     "4,000 digits": (eq(10**5000 * p, p),),
@@ -163,6 +165,12 @@ REFUSED = {
 def test_what_cannot_be_used_is_refused(message):
     with pytest.raises(InputError, match=message):
         symtd.prove(*REFUSED[message])
+
+
+def test_a_range_on_two_letters_limits_an_equation_that_has_one():
+    where, triangle = [eq(c[k], a[k]), eq(Q[j, k], a[j])], [j >= 0, j <= k, k <= T]
+    assert symtd.prove(eq(c[T], Q[T, T]), where, triangle).status == "proved"
+    assert symtd.prove(eq(c[-1], Q[0, T] - a[0] + a[-1]), where, triangle).status == "undecided"
 
 
 def test_a_counterexample_has_weights_that_add_up_to_one():

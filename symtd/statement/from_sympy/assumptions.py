@@ -87,7 +87,7 @@ def binary_name(condition: Basic) -> str | None:
     elif isinstance(condition, sympy.Or):
         declares = set(condition.args) == {sympy.Eq(d, 0), sympy.Eq(d, 1)}
     elif isinstance(condition, sympy.Eq):
-        small = len(list(uses(condition))) < 10 and all(
+        small = 1 < len(list(uses(condition))) < 10 and all(
             p.exp == 2 for p in condition.atoms(sympy.Pow)
         )
         declares = small and (condition.lhs - condition.rhs).expand() in (d**2 - d, d - d**2)

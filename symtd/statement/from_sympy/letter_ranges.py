@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sympy import Basic, Ge, Gt, Le, Lt
@@ -42,18 +42,16 @@ class LetterRanges:
         self.of_claim = [c for c, letters in self._letters.items() if not letters & self._general]
         self.only_ranges = frozenset(conditions) - {*self.of_claim}
 
-    def range_of(
-        self, subject: object, letters: Iterable[str], siblings: Iterable[Set[str]] = ()
-    ) -> tuple[Basic, ...]:
+    def range_of(self, subject: object, letters: Iterable[str]) -> tuple[Basic, ...]:
         """Of an equation or a condition, in which `letters` stand for every integer.
 
-        `siblings` are the letters of the other equations for the same name. Beside G[t, h], the
-        boundary G[h, h] holds at each h for which the range has some t.
+        A range may tie them to a letter that the subject lacks, as t <= h does for the boundary
+        G[h, h] of G[t, h]. The subject then holds at each h for which the range has some t.
         """
         letters = sorted(letters)
         ranged = self._general.intersection(letters)
         conditions = list(self._letters)
-        for lacked in sorted({n for each in siblings if each & ranged for n in each} - {*letters}):
+        for lacked in sorted(self._general - ranged) if ranged else ():
             conditions = _for_some(self._names.objects[lacked], conditions)
         found = [c for c in conditions if free_names(c) & ranged]
         for condition in found:
