@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from sympy import Basic, Ge, Gt, Le, Lt
@@ -42,16 +42,20 @@ class LetterRanges:
         self.of_claim = [c for c, letters in self._letters.items() if not letters & self._general]
         self.only_ranges = frozenset(conditions) - {*self.of_claim}
 
-    def range_of(self, subject: object, letters: Iterable[str]) -> tuple[Basic, ...]:
+    def range_of(
+        self, subject: object, letters: Iterable[str], siblings: Iterable[Set[str]] = ()
+    ) -> tuple[Basic, ...]:
         """Of an equation or a condition, in which `letters` stand for every integer.
 
         A range may tie them to a letter that the subject lacks, as t <= h does for the boundary
         G[h, h] of G[t, h]. The subject then holds at each h for which the range has some t.
+        `siblings` are the letters of the other equations for the same name.
         """
         letters = sorted(letters)
         ranged = self._general.intersection(letters)
         conditions = list(self._letters)
-        for lacked in sorted(self._general - ranged) if ranged else ():
+        others = self._general.union(*(each for each in siblings if each & ranged)) - {*letters}
+        for lacked in sorted(others) if ranged else ():
             conditions = _for_some(self._names.objects[lacked], conditions)
         found = [c for c in conditions if free_names(c) & ranged]
         for condition in found:

@@ -137,9 +137,13 @@ class _Reading:
         general = outer.general.union(*letters.values()) - own
         scopes = LetterRanges(self._given.on_indices, own, general, names)
         ranges = dict(outer.ranges)
+        siblings: dict[Basic, set[frozenset[str]]] = {}
+        for clauses in definitions.clauses.values():
+            patterns = {frozenset(each.letters) for each in clauses}
+            siblings |= {each.equation: patterns for each in clauses}
         for subject, found in letters.items():
             if subject not in ranges:
-                ranges[subject] = scopes.range_of(subject, found)
+                ranges[subject] = scopes.range_of(subject, found, siblings.get(subject, ()))
         doubtful = (
             outer.doubtful | (free_names(*scopes.only_ranges) & general) - meant - outer.general
         )
