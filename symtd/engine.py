@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import chain
 
 from symtd import kernel
-from symtd.counterexample import Counterexample, probe, provisos, refute, refute_later
+from symtd.counterexample import Counterexample, provisos
 from symtd.errors import Phrase, UndecidedError
 from symtd.expansion import Difference, Expansion, expand
 from symtd.expansion.instances import describe
@@ -106,6 +106,8 @@ def _verdict(statement: Statement, premised: Statement, expansion: Expansion) ->
         return _after_difference(statement, expansion, expansion.difference)
     proof = _certified(premised, _FIRST_EFFORT)
     if isinstance(proof, UndecidedError) or not expansion.horizons:
+        from symtd.counterexample.refutation import probe
+
         if counterexample := probe(statement, max(expansion.horizons, default=0)):
             return _refuted(statement, expansion, counterexample)
         if not expansion.horizons:
@@ -131,6 +133,8 @@ def _after_difference(
     statement: Statement, expansion: Expansion, difference: Difference
 ) -> Verdict:
     """The conditions may explain it, or rule out only that instance."""
+    from symtd.counterexample.refutation import refute, refute_later
+
     try:
         return _refuted(statement, expansion, refute(statement, difference))
     except UndecidedError:

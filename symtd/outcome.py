@@ -5,24 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sympy import Abs, Basic, Eq, Expr, Ge, Lt
 
-from symtd.counterexample import Counterexample
+from symtd.counterexample import Counterexample, plain_value
 from symtd.counterexample import Value as Value
-from symtd.counterexample.refutation import plain_value
 from symtd.engine import DEFAULT_BOUND, OnHorizon, judge
 from symtd.engine import Status as Status
 from symtd.errors import InputError, UndecidedError
 from symtd.kernel.certificate import Certificate
 from symtd.statement.convergence import Convergence
-from symtd.statement.finite_mdp import FiniteMdp
 from symtd.statement.from_sympy.letter_ranges import Setting
 from symtd.statement.from_sympy.names import free_names
 from symtd.statement.from_sympy.reader import SympyStatement, read_claim, relevant
 from symtd.statement.proposition import Proposition
 from symtd.statement.terms import Apply, Named, Term
 from symtd.statement.to_sympy import to_sympy
+
+if TYPE_CHECKING:
+    from symtd.statement.finite_mdp import FiniteMdp
 
 
 @dataclass(frozen=True)

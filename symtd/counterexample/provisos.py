@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from math import inf
 
-from symtd.counterexample.finding import admits_values
 from symtd.errors import Phrase, UndecidedError
 from symtd.expansion import Expansion
 from symtd.expansion.instances import describe
@@ -25,6 +24,10 @@ def require_content(statement: Statement, series: Convergence | None) -> None:
     relied_on = statement.has_equations or (statement.settles and statement.restrictions)
     denominators = list(_denominators(statement))
     may_vanish = denominators and (statement.restrictions or _is_pinned(statement))
+    if not (relied_on or may_vanish or series):
+        return
+    from symtd.counterexample.finding import admits_values
+
     if (relied_on or may_vanish) and not admits_values(statement, denominators):
         if denominators and admits_values(statement):
             raise UndecidedError("`given` seems to make a denominator 0")

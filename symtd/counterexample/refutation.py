@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice
 
+from symtd.counterexample import Counterexample, Value, plain_value
 from symtd.counterexample.enforcement import is_checkable
 from symtd.counterexample.experiment import Experiment, default_of
 from symtd.counterexample.finding import WORK, find
@@ -26,7 +26,6 @@ from symtd.expansion.residual import Residual
 from symtd.expansion.survey import Survey
 from symtd.statement import terms
 from symtd.statement.claims import Statement
-from symtd.statement.finite_mdp import FiniteMdp
 from symtd.statement.premises import with_premises
 
 SERIES_WORK = 60_000_000
@@ -35,21 +34,6 @@ MAX_HINTS = 4
 MAX_SHOWN_BITS = 10_000  # Python refuses to print an integer that is much longer
 FURTHER_INSTANCES = 8
 SPOT_ATTEMPTS = 4
-
-Value = Fraction | int | tuple[Fraction | int, ...]  # a tuple is a vector
-
-
-@dataclass(frozen=True)
-class Counterexample:
-    """Numbers at which the sides differ, replayed from the definitions."""
-
-    values: Mapping[str, Value]  # indices first; whatever is left out is 0, or in `elsewhere`
-    left: Value
-    right: Value
-    residual: terms.Term | None  # left - right at these indices, unless too large to show
-    mdp: FiniteMdp | None = None  # in which they differ, for a claim about MDPs
-    # For a sequence that the conditions keep from 0, the value of each entry that is left out.
-    elsewhere: Mapping[str, Value] = field(default_factory=dict)
 
 
 def refute(statement: Statement, difference: Difference) -> Counterexample:
@@ -171,8 +155,3 @@ def _hints(residual: Residual) -> list[Values]:
         for monomial in residual.monomials()
     }
     return [dict.fromkeys(slots, Fraction(1)) for slots in sorted(supports, key=len)[:MAX_HINTS]]
-
-
-def plain_value(numbers: Sequence[Fraction], vector: bool = False) -> Value:
-    plain = tuple(int(number) if number.denominator == 1 else number for number in numbers)
-    return plain if vector else plain[0]

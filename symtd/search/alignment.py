@@ -57,10 +57,6 @@ def first_steps(chosen: Sequence[Prospect]) -> Moves:
     return moves
 
 
-def holds(kind: Kind, polynomial: Polynomial) -> bool:
-    return any(inner.kind is kind for atom in polynomial.atoms for inner in within(atom))
-
-
 @dataclass(frozen=True)
 class Aligner:
     rules: Rules

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from symtd.kernel.certificate import Done, Proof, Rewrite, Split
 from symtd.kernel.effort import spend
@@ -38,6 +38,12 @@ def split(condition: Linear, attempt: Attempt, scope: Scope) -> Proof:
 
 def apply(rules: Rules, moves: Moves, then: Continuation, gap: Polynomial, scope: Scope) -> Proof:
     return by_cases(lambda s: Rewrite(moves, then(rules.rewrite(gap, moves, {}, s), s)), scope)
+
+
+def in_turn(rewrites: Sequence[Moves], then: Proof) -> Proof:
+    for moves in reversed(rewrites):
+        then = Rewrite(moves, then)
+    return then
 
 
 def region_of(gap: Polynomial, scope: Scope) -> Region:

@@ -17,7 +17,8 @@ from symtd.kernel.points import (
     with_points,
 )
 from symtd.kernel.polynomial import ZERO, Atom, Kind, Monomial, Polynomial, within
-from symtd.search.alignment import holds, prospects, state_of
+from symtd.search.alignment import prospects, state_of
+from symtd.search.moves import holds
 
 ANY_STATE = point("?state", "state")  # what hypotheses are about
 

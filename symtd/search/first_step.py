@@ -17,7 +17,6 @@ from symtd.kernel.certificate import (
     Instance,
     Peel,
     Proof,
-    Rewrite,
     Use,
     gap_hole,
 )
@@ -26,12 +25,12 @@ from symtd.kernel.polynomial import FOLDS, UNIT, ZERO, Atom, Kind, Polynomial, p
 from symtd.kernel.power_series import has_scalar_factors
 from symtd.kernel.rules import KnownZero
 from symtd.kernel.scope import RejectedError, Scope
-from symtd.search.alignment import Aligner, first_steps, holds, prospects
-from symtd.search.cases import region_of
+from symtd.search.alignment import Aligner, first_steps, prospects
+from symtd.search.cases import in_turn, region_of
 from symtd.search.combination import Combination
 from symtd.search.conditioning import ANY_STATE, Branch, branches
 from symtd.search.induction import Closure
-from symtd.search.moves import Direction, Moves, nested
+from symtd.search.moves import Direction, holds, nested
 from symtd.statement.linear import Linear
 from symtd.statement.terms import HORIZON
 
@@ -40,12 +39,6 @@ if TYPE_CHECKING:
 
 STILL = Direction("", 0)
 _MAX_ROUNDS = 4
-
-
-def in_turn(rewrites: Sequence[Moves], then: Proof) -> Proof:
-    for moves in reversed(rewrites):
-        then = Rewrite(moves, then)
-    return then
 
 
 def first_step_strategies(

@@ -17,9 +17,8 @@ from symtd.kernel.points import points_in
 from symtd.kernel.polynomial import Atom, Kind, Polynomial, Values, index_value, substitute
 from symtd.kernel.rules import Rules
 from symtd.kernel.scope import RejectedError, Scope
-from symtd.search.alignment import holds
 from symtd.search.cases import Continuation, region_of
-from symtd.search.moves import Direction, Mover, nested
+from symtd.search.moves import Direction, Mover, holds, nested
 from symtd.search.sampling import Sampler
 from symtd.statement.claims import Region
 from symtd.statement.linear import Linear

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 from symtd.kernel.certificate import Instance, Proof, Use, gap_hole
 from symtd.kernel.polynomial import ZERO, Polynomial, plug
 from symtd.kernel.scope import RejectedError, Scope
-from symtd.search.cases import by_cases
+from symtd.search.cases import by_cases, in_turn
 from symtd.search.combination import divide
-from symtd.search.first_step import in_turn
 from symtd.search.moves import Moves
 
 if TYPE_CHECKING:

@@ -7,7 +7,16 @@ from dataclasses import dataclass, field
 
 from symtd.kernel.certificate import Move, Peel, Termination, Unfold, Unroll
 from symtd.kernel.folds import MAX_WRITTEN_OUT
-from symtd.kernel.polynomial import FOLDS, Atom, Kind, Polynomial, Values, is_bound, is_power
+from symtd.kernel.polynomial import (
+    FOLDS,
+    Atom,
+    Kind,
+    Polynomial,
+    Values,
+    is_bound,
+    is_power,
+    within,
+)
 from symtd.search.recurrences import Recurrence
 from symtd.statement.claims import Region
 from symtd.statement.linear import Linear
@@ -61,6 +70,10 @@ def nested(polynomial: Polynomial, inside: bool = False) -> Iterator[tuple[Atom,
         yield atom, inside
         for part in atom.parts:
             yield from nested(part, inside or atom.kind in FOLDS)
+
+
+def holds(kind: Kind, polynomial: Polynomial) -> bool:
+    return any(inner.kind is kind for atom in polynomial.atoms for inner in within(atom))
 
 
 def shortening(longer: Polynomial, shorter: Polynomial) -> Moves:

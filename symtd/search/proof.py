@@ -14,17 +14,21 @@ from symtd.kernel.rules import Rules
 from symtd.kernel.scope import NeedsCaseError, RejectedError, Scope
 from symtd.kernel.totality import check_totality
 from symtd.kernel.weakening import weakened
-from symtd.search.alignment import Aligner, holds
-from symtd.search.backups import backup_strategies
-from symtd.search.cases import Continuation, apply, by_cases, forced, narrowest, region_of, split
-from symtd.search.first_step import first_step_strategies, in_turn
-from symtd.search.generalisation import Generaliser
+from symtd.search.cases import (
+    Continuation,
+    apply,
+    by_cases,
+    forced,
+    in_turn,
+    narrowest,
+    region_of,
+    split,
+)
 from symtd.search.given_equations import use_premises
 from symtd.search.induction import induct
-from symtd.search.moves import Direction, Frontier, Mover, Moves, nested
+from symtd.search.moves import Direction, Frontier, Mover, Moves, holds, nested
 from symtd.search.recurrences import study
 from symtd.search.sampling import Sampler
-from symtd.search.self_reference import SelfReference
 from symtd.statement.claims import Statement
 from symtd.statement.terms import HORIZON
 
@@ -98,6 +102,8 @@ class Search:
 
     def _attack(self, gap: Polynomial, scope: Scope) -> Proof:
         if self.rules.statement.is_about_mdp or holds(Kind.SERIES, gap):
+            from symtd.search.alignment import Aligner
+
             (aligned,), (rewrites,) = Aligner(self.rules, self.mover).align([gap], scope)
             if rewrites and (not aligned or _looks_ahead(gap)):
                 return in_turn(rewrites, self.rewrite(lambda _: {}, self._induct, aligned, scope))
@@ -115,8 +121,14 @@ class Search:
         raise RejectedError("no induction was found")
 
     def _strategies(self, gap: Polynomial, scope: Scope) -> Iterator[Callable[[], Proof]]:
-        yield from backup_strategies(self, gap, scope)
+        """The likeliest first. The rarer ones are imported only when their turn comes."""
+        if self.rules.statement.is_about_mdp:
+            from symtd.search.backups import backup_strategies
+
+            yield from backup_strategies(self, gap, scope)
         if _looks_ahead(gap):
+            from symtd.search.first_step import first_step_strategies
+
             yield from first_step_strategies(self, gap, scope)
         region = region_of(gap, scope)
         variables = sorted(gap.variables, key=lambda name: (name != HORIZON, name))
@@ -136,6 +148,9 @@ class Search:
         for direction in ready + shrinking:
             align = Frontier.level(gap, self.mover, direction).moves
             yield partial(self.rewrite, align, partial(induct, self, direction), gap, scope)
+        from symtd.search.generalisation import Generaliser
+        from symtd.search.self_reference import SelfReference
+
         for lemmas in (Generaliser, SelfReference):
             yield from lemmas(self.rules, self.mover, self.sampler, self.solve).strategies(
                 gap, scope

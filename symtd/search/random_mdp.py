@@ -3,43 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from symtd.expansion.duals import Dual
 from symtd.kernel.effort import spend
 from symtd.kernel.scope import RejectedError
 
 SIZE = 2  # states, actions and rewards
 _PLACES = {"state": 0, "action": 1, "reward": -1}
-
-
-@dataclass(frozen=True)
-class Sloped:
-    """A value with its derivative."""
-
-    value: Any
-    slope: Any = 0
-
-    @staticmethod
-    def of(number: Any) -> Sloped:
-        return number if isinstance(number, Sloped) else Sloped(number)
-
-    def __add__(self, other: Any) -> Sloped:
-        other = Sloped.of(other)
-        return Sloped(self.value + other.value, self.slope + other.slope)
-
-    def __mul__(self, other: Any) -> Sloped:
-        other = Sloped.of(other)
-        return Sloped(self.value * other.value, self.value * other.slope + self.slope * other.value)
-
-    def __pow__(self, n: int) -> Sloped:
-        return Sloped(self.value**n, self.value ** (n - 1) * self.slope * n)
-
-    def __int__(self) -> int:
-        return int(self.value)
-
-    __radd__, __rmul__ = __add__, __mul__
 
 
 class _TooShortError(Exception):
@@ -75,7 +47,7 @@ class RandomMdp:
         if kind in ("policy", "score"):
             chance = self._chance(at[0], name, at[1])
             slope = self._drawn("slope", name, at[1]) * (-1) ** at[0]
-            plain = Sloped(chance, slope) if name == moving else chance
+            plain = Dual(chance, slope) if name == moving else chance
             return plain if kind == "policy" else slope * plain**-1
         if kind == "v":
             return self._values(name, moving, at[1])[at[0]]

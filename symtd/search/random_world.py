@@ -10,6 +10,7 @@ from typing import Any
 
 from flint import nmod, nmod_poly
 
+from symtd.expansion.duals import Dual
 from symtd.expansion.residues import PRIME
 from symtd.kernel.certificate import Unfold
 from symtd.kernel.effort import spend
@@ -18,7 +19,7 @@ from symtd.kernel.polynomial import Atom, Coefficient, Kind, Polynomial, hole_of
 from symtd.kernel.power_series import is_scalar
 from symtd.kernel.rules import Rules
 from symtd.kernel.scope import RejectedError, Scope
-from symtd.search.random_mdp import SIZE, Path, RandomMdp, Sloped
+from symtd.search.random_mdp import SIZE, Path, RandomMdp
 from symtd.statement import terms
 from symtd.statement.linear import Linear
 from symtd.statement.traversal import subterms
@@ -162,7 +163,8 @@ class RandomWorld:
             )
         if moving:
             raise RejectedError("a second derivative cannot be sampled")
-        return Sloped.of(self.value(body, {**point, _MOVING: atom.name})).slope + self._number(0)
+        moved = self.value(body, {**point, _MOVING: atom.name})
+        return moved.slopes if isinstance(moved, Dual) else self._number(0)
 
     def _drawn(self, *key: Any) -> Any:
         if key not in self._known:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from symtd.counterexample import probe, refute
+from symtd.counterexample.refutation import probe, refute
 from symtd.expansion import expand
 from symtd.statement.from_sympy.reader import read_claim
 from symtd.statement.to_sympy import to_sympy

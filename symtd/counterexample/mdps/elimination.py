@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
-from symtd.counterexample.mdps.duals import Real
 from symtd.counterexample.mdps.random_variables import ONE, Factors, RandomVariable
 from symtd.counterexample.mdps.tables import Table, TableAxis, Variables, contract
 from symtd.counterexample.mdps.world import World
 from symtd.expansion.budget import STEP, Budget
+from symtd.expansion.duals import Real
 
 LETTERS = {"state": "S", "action": "A", "reward": "R"}
 

@@ -7,10 +7,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from symtd.counterexample.mdps.duals import Real, to_fraction
 from symtd.counterexample.mdps.laboratory import Laboratory
 from symtd.counterexample.mdps.scenes import place
 from symtd.counterexample.mdps.world import World
+from symtd.expansion.duals import Real, to_fraction
 from symtd.statement import terms
 from symtd.statement.finite_mdp import FiniteMdp, Label, Listing, Transition
 from symtd.statement.traversal import subterms

@@ -8,7 +8,6 @@ from functools import partial
 from math import inf
 
 from symtd.counterexample.mdps.draws import MdpChoices
-from symtd.counterexample.mdps.duals import to_fraction
 from symtd.counterexample.mdps.on_worlds import OnWorld
 from symtd.counterexample.mdps.random_variables import RandomVariable, UnsuitableError
 from symtd.counterexample.mdps.scenes import Scene, scenes
@@ -20,6 +19,7 @@ from symtd.counterexample.witness import NO_VALUE, Choose, Trial, Values
 from symtd.errors import UndecidedError
 from symtd.expansion.arithmetic import Point
 from symtd.expansion.budget import Budget
+from symtd.expansion.duals import to_fraction
 from symtd.expansion.evaluator import Evaluator
 from symtd.expansion.survey import Survey
 from symtd.expansion.undefined import NoValueError

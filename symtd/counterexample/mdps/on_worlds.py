@@ -11,7 +11,6 @@ from zlib import crc32
 
 from flint import fmpq
 
-from symtd.counterexample.mdps.duals import Dual, Real, plain, slope
 from symtd.counterexample.mdps.elimination import PastError, Walk
 from symtd.counterexample.mdps.random_variables import (
     ONE,
@@ -26,6 +25,7 @@ from symtd.counterexample.mdps.world import World
 from symtd.errors import InputError, Phrase
 from symtd.expansion.arithmetic import Arithmetic, Point
 from symtd.expansion.budget import Budget
+from symtd.expansion.duals import Dual, Real, plain, slope
 from symtd.expansion.packed_polynomials import rational
 from symtd.expansion.undefined import require_visited
 from symtd.statement import terms

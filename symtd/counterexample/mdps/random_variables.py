@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_poly
 
-from symtd.counterexample.mdps.duals import Dual, Real, plain, slope, to_fraction
 from symtd.counterexample.mdps.tables import (
     Assignment,
     Table,
@@ -26,6 +25,7 @@ from symtd.counterexample.mdps.tables import (
 from symtd.counterexample.tails import geometric_sum
 from symtd.errors import UndecidedError
 from symtd.expansion.budget import STEP, Budget, limit_bits
+from symtd.expansion.duals import Dual, Real, plain, slope, to_fraction
 from symtd.expansion.packed_polynomials import rational
 from symtd.expansion.undefined import NoValueError
 

@@ -10,11 +10,12 @@ from itertools import chain, islice, product
 from math import inf, prod
 from random import Random
 
+from symtd.counterexample import Counterexample, Value, plain_value
 from symtd.counterexample.mdps.exhibit import Exhibit
 from symtd.counterexample.mdps.laboratory import Laboratory
 from symtd.counterexample.mdps.random_variables import UnsuitableError
 from symtd.counterexample.mdps.world import OUTCOME, DiscountError, Size
-from symtd.counterexample.refutation import MAX_SHOWN_BITS, Counterexample, Value, plain_value
+from symtd.counterexample.refutation import MAX_SHOWN_BITS
 from symtd.counterexample.witness import Trial, simplified, trials
 from symtd.errors import InputError, Phrase, UndecidedError
 from symtd.expansion.advice import explain

@@ -9,8 +9,8 @@ from math import prod
 from operator import mul
 from typing import NamedTuple
 
-from symtd.counterexample.mdps.duals import Real, plain
 from symtd.expansion.budget import STEP, Budget, TooLargeError, limit_bits
+from symtd.expansion.duals import Real, plain
 from symtd.statement.terms import PointSort
 
 MAX_CELLS = 5_000

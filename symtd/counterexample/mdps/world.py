@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat, fmpq_poly
 
-from symtd.counterexample.mdps.duals import Dual, Real, plain, slope
 from symtd.counterexample.mdps.random_variables import ONE, ZERO, UnsuitableError
 from symtd.counterexample.mdps.tables import TableAxis
 from symtd.counterexample.numbers import Slot
+from symtd.expansion.duals import Dual, Real, plain, slope
 from symtd.expansion.packed_polynomials import rational
 from symtd.statement.terms import PointSort
 

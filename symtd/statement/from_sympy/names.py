@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum, auto
+from typing import NamedTuple
 
 from sympy import (
     Basic,
@@ -38,6 +38,8 @@ MAX_NESTING = 100
 MAX_PARTS = 200_000
 MAX_DIGITS = 4_000  # Python refuses to print an integer that is much longer
 _TOO_LONG = 10**MAX_DIGITS
+_MOST_WALKED = 1 << 12
+_WALKED: dict[int, tuple[Basic, tuple[Occurrence, ...]]] = {}  # holding a root keeps its id unique
 
 
 def as_entry(expr: Basic) -> tuple[str, tuple[Expr, ...]] | None:
@@ -79,8 +81,7 @@ class Placement(IntEnum):
     LIMIT = auto()  # of a sum or a product
 
 
-@dataclass(frozen=True, slots=True)
-class Occurrence:
+class Occurrence(NamedTuple):
     """One occurrence of a symbol or an entry."""
 
     expr: Basic
@@ -95,7 +96,16 @@ class Occurrence:
 
 
 def uses(root: Basic) -> Iterator[Occurrence]:
-    """Walks without recursion or hashing, so that it can refuse what would exhaust either."""
+    """Each symbol and entry in it. The lines of a proof ask again and again about the same ones."""
+    if (known := _WALKED.get(id(root))) is None:
+        if len(_WALKED) >= _MOST_WALKED:
+            _WALKED.clear()
+        known = _WALKED[id(root)] = root, tuple(_walk(root))
+    return iter(known[1])
+
+
+def _walk(root: Basic) -> Iterator[Occurrence]:
+    """Without recursion or hashing, so that it can refuse what would exhaust either."""
     bound: frozenset[Symbol | None] = frozenset()
     pending = [(root, bound, Placement.VALUE, 0)]
     for _ in range(MAX_PARTS):

@@ -1,11 +1,11 @@
-"""Exact numbers that carry their derivatives by the parameters of policies."""
+"""Numbers that carry their derivatives by the parameters of policies."""
 
 from __future__ import annotations
 
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq, fmpq_poly
+from flint import fmpq
 
 from symtd.expansion.packed_polynomials import fraction
 
@@ -13,11 +13,11 @@ Real = Any  # an `fmpq`, or a `Dual`
 
 
 class Dual:
-    """`slopes[n]` is the derivative by the nth parameter. The polynomial is just a vector."""
+    """`slopes` is one derivative, or a polynomial used as a vector with one for each parameter."""
 
     __slots__ = ("slopes", "value")
 
-    def __init__(self, value: fmpq, slopes: fmpq_poly) -> None:
+    def __init__(self, value: Any, slopes: Any) -> None:
         self.value, self.slopes = value, slopes
 
     def __add__(self, other: Real) -> Dual:
@@ -36,6 +36,9 @@ class Dual:
 
     def __bool__(self) -> bool:
         return bool(self.value or self.slopes)
+
+    def __int__(self) -> int:
+        return int(self.value)
 
     __radd__, __rmul__ = __add__, __mul__
 
