@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 from itertools import combinations, islice, product
 from operator import add
 from typing import Any
@@ -26,12 +27,25 @@ SERIES_TERMS = 16
 MAX_INDICES = 6
 
 
+class _AdvisedError(UndecidedError):
+    """Advice takes many evaluations, and most who catch this error never read it."""
+
+    @cached_property
+    def reason(self) -> Phrase:
+        advice: Phrase = self.args[0]()
+        return advice
+
+
 def explain(error: NoValueError, statement: Statement, point: Point) -> UndecidedError:
+    return _AdvisedError(partial(_advice, error, statement, dict(point)))
+
+
+def _advice(error: NoValueError, statement: Statement, point: Point) -> Phrase:
     cause = error.reason
     if error.inside and error.inside not in cause.parts:
         cause = Phrase("in ", error.inside, ", ", cause)
     if not point:
-        return UndecidedError("the claim has no value: ", cause)
+        return Phrase("the claim has no value: ", cause)
     condition = _missing_condition(statement, point)
     remedy = (
         Phrase("Add ", condition, " to `given`")
@@ -39,9 +53,7 @@ def explain(error: NoValueError, statement: Statement, point: Point) -> Undecide
         else "Exclude these indices in `given`"
     )
     other = Phrase(", or ", error.remedy) if error.remedy else ""
-    return UndecidedError(
-        "the claim has no value at ", describe(point), ": ", cause, ". ", remedy, other
-    )
+    return Phrase("the claim has no value at ", describe(point), ": ", cause, ". ", remedy, other)
 
 
 class _FirstTerms(Residues):
