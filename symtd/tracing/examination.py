@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -24,6 +23,7 @@ from symtd.tracing.floats.long_rollouts import Ladder, LongRollout
 from symtd.tracing.floats.replay import HALF_PRECISION_ROUNDING, SHORT, Replay
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.floats.trials import REPLAYS, Trials
+from symtd.tracing.floats.work import SECOND
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.paths import Suspicion
 from symtd.tracing.symbols.redirect import Redirection
@@ -32,7 +32,7 @@ from symtd.tracing.watch import Watch, located
 
 _LAST_SWEPT = 12  # once the verdict cannot be `checked`, only the bound is tried beyond this
 _DOUBTS = 12  # followed up at one horizon
-_REPLAY_SECONDS = 2.0  # of processor time, for the lengths between `SHORT` and the bound
+_REPLAY_WORK = 2 * SECOND  # for the lengths between `SHORT` and the bound
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -54,7 +54,9 @@ class Evidence:
     is_erratic: bool = False  # the witness's call gives another result when it is repeated
     replayed: tuple[int, ...] = ()  # longer rollouts on which floats agreed
     modified: tuple[str, ...] = ()  # the arguments that it changes in place
-    unreplayed: tuple[int, ...] = ()  # the horizons that there was no time to run on floats
+    unreplayed: tuple[
+        int, ...
+    ] = ()  # the horizons that the limit on work kept from being run on floats
 
 
 def examine(
@@ -97,7 +99,7 @@ class _Examination:
         self._tracer = Tracer(function, contract.reference, arrays, Redirection(self._on_floats))
         self._agreed: list[int] = []
         self._unreplayed: dict[int, None] = {}
-        self._replay_seconds = 0.0
+        self._replay_work = 0.0
         self._obstacle = ""  # the first reason why the verdict cannot be `checked`
         self._is_past_limit = False
 
@@ -112,7 +114,10 @@ class _Examination:
                 found = self._long_failure()
         if found:
             horizons = tuple(h for h in self._agreed if h < found.replay.at[HORIZON])
-            return Evidence(horizons, found, is_erratic=self._trials.is_erratic(found.replay))
+            is_erratic = self._trials.is_erratic(found.replay)
+            if confirmed := self._trials.unaided(found):
+                return Evidence(horizons, confirmed, is_erratic=is_erratic)
+            return Evidence(horizons, obstacle="a call that failed did not fail when repeated")
         if not (self._obstacle or self._agreed):
             self._obstacle = f"`given` admits no horizon up to {self._up_to} with a value to match"
         return Evidence(
@@ -220,15 +225,16 @@ class _Examination:
         return None, standing[-1] if standing else None
 
     def _worst_replay(self, at: Point, rollout: Rollout, watch: Watch | None) -> Replay | None:
-        horizon, start = at[HORIZON], time.process_time()
-        if SHORT < horizon < self._up_to and self._replay_seconds > _REPLAY_SECONDS:
+        horizon, meter = at[HORIZON], self._trials.player.meter
+        start = meter.work
+        if SHORT < horizon < self._up_to and self._replay_work > _REPLAY_WORK:
             self._unreplayed[horizon] = None
             return None
         with self._trials.player.watched(watch):
             if SHORT < horizon < self._up_to:
                 count = 1 if self._backend.compiles else 2
                 played = [*islice(LongRollout(self._trials, at, rollout).replays(), count)]
-                self._replay_seconds += time.process_time() - start
+                self._replay_work += meter.work - start
             else:
                 is_brief = self._backend.compiles and horizon != self._short
                 played = self._trials.one_round(at, is_brief)

@@ -62,7 +62,10 @@ class Watch:
     def _enter(self, frame: FrameType, event: str, argument: object) -> Callable[..., Any] | None:
         code = frame.f_code
         if not is_users(frame.f_globals):
-            if code.co_name in _HANDING_OVER and _hands_over(frame):
+            is_concurrent = (
+                code.co_name in _HANDING_OVER and package(frame.f_globals) in _CONCURRENT
+            )
+            if is_concurrent and _is_for_the_user(frame):
                 self.handover = self.handover or here("it hands work to another thread or process")
             return None
         if not code.co_flags & inspect.CO_OPTIMIZED:  # a module that is being imported
@@ -98,11 +101,11 @@ def _tests_without_jump(code: CodeType) -> list[int]:
     ]
 
 
-def _hands_over(frame: FrameType) -> bool:
+def _is_for_the_user(frame: FrameType) -> bool:
     """The frameworks' own threads do not count."""
     callers = (caller.f_globals for caller, _ in traceback.walk_stack(frame))
     outside = (names for names in callers if package(names) not in sys.stdlib_module_names)
-    return package(frame.f_globals) in _CONCURRENT and is_users(next(outside))
+    return is_users(next(outside))
 
 
 def located(step: Step) -> tuple[str, int]:

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from symtd.errors import InputError, UndecidedError
+from symtd.tracing.floats.work import WorkMeter
 from symtd.tracing.symbols.redirect import Redirects
 from symtd.tracing.symbols.scalar import Traced
 
@@ -32,7 +33,13 @@ class Backend:
     tracing: Callable[[], AbstractContextManager[Any]] = nullcontext
     running: Callable[[], AbstractContextManager[Any]] = nullcontext  # on symbols and on floats
     cases: int = 100_000  # the most that one horizon may have
-    compiles: bool = False  # then each run on plain numbers is slow
+    work_per_line: float = 0.3  # of the user's code, on floats
+    # For a framework that compiles: lets calls on floats share their code, and counts their work.
+    sharing: Callable[[WorkMeter], AbstractContextManager[Any]] | None = None
+
+    @property
+    def compiles(self) -> bool:
+        return self.sharing is not None
 
 
 def load(kind: str) -> Backend:

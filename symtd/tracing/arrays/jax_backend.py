@@ -10,11 +10,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.core import ShapedArray, Trace, Tracer, eval_context
+from jax.core import ShapedArray, Tracer, eval_context
 from jax.extend.core import set_current_trace
 
 from symtd.tracing.arrays import jax_rules, numpy_array, operations
 from symtd.tracing.arrays.backend import Backend
+from symtd.tracing.arrays.jax_programs import EagerTrace, sharing_programs
 from symtd.tracing.arrays.jax_rules import JaxStep, kind
 from symtd.tracing.arrays.nests import mapped
 from symtd.tracing.arrays.numpy_array import Array
@@ -25,7 +26,7 @@ from symtd.tracing.symbols import operators, scalar
 from symtd.tracing.symbols.scalar import Op, Traced, lift
 
 
-class _Symbols(Trace):
+class _Symbols(EagerTrace):
     def process_primitive(self, primitive: Any, operands: Any, params: Any, /) -> Any:
         inputs = [jax.typeof(operand) for operand in operands]
         outputs, _ = primitive.abstract_eval(*inputs, **params)
@@ -38,15 +39,6 @@ class _Symbols(Trace):
 
     def stage_value(self, value: Any) -> Any:
         return _Array(jax_rules.entries(value), jax.typeof(value))
-
-    def process_call(self, primitive: Any, function: Any, operands: Any, params: Any, /) -> Any:
-        with set_current_trace(self):
-            return function.call_wrapped(*operands)
-
-    def process_custom_jvp_call(self, primitive: Any, function: Any, *rest: Any, **_: Any) -> Any:
-        return self.process_call(primitive, function, rest[-1], {})
-
-    process_custom_vjp_call = process_custom_jvp_call
 
 
 # JAX caches jaxprs along with the tracers that they close over, so the trace must outlive a run.
@@ -188,7 +180,7 @@ BACKEND = Backend(
     parameter=_Array.from_scalar,
     tracing=partial(set_current_trace, _TRACE),
     cases=10_000,
-    compiles=True,
+    sharing=sharing_programs,
     redirects={
         "jax.numpy": dict.fromkeys(
             ["array", "asarray"],

@@ -100,20 +100,33 @@ def _without_rule(step: JaxStep, operands: Sequence[Data]) -> list[Data]:
     return [operations.data(x) for x in (found if step.primitive.multiple_results else [found])]
 
 
-def _run(program: Any, *arguments: Data) -> list[Data]:
+def interpret(
+    program: Any,
+    arguments: Sequence[Any],
+    apply: Callable[[Any, list[Any]], Sequence[Any]],
+    constant: Callable[[Any], Any] = lambda value: value,
+) -> list[Any]:
+    """Runs a jaxpr. `apply` gives the results of one equation from its operands."""
     jaxpr, constants = getattr(program, "jaxpr", program), getattr(program, "consts", ())
-    values = dict(zip(jaxpr.constvars, map(entries, constants), strict=True))
+    values = dict(zip(jaxpr.constvars, map(constant, constants), strict=True))
     values.update(zip(jaxpr.invars, arguments, strict=True))
 
-    def read(atom: Any) -> Data:
-        return entries(atom.val) if isinstance(atom, Literal) else values[atom]
+    def read(atom: Any) -> Any:
+        return constant(atom.val) if isinstance(atom, Literal) else values[atom]
 
     for equation in jaxpr.eqns:
-        avals = ([atom.aval for atom in atoms] for atoms in (equation.invars, equation.outvars))
-        step = JaxStep(equation.primitive, equation.params, *avals)
-        found = evaluate(step, [read(atom) for atom in equation.invars])
+        found = apply(equation, [read(atom) for atom in equation.invars])
         values.update(zip(equation.outvars, found, strict=True))
     return [read(atom) for atom in jaxpr.outvars]
+
+
+def _run(program: Any, *arguments: Data) -> list[Data]:
+    return interpret(program, arguments, _apply, entries)
+
+
+def _apply(equation: Any, operands: list[Data]) -> list[Data]:
+    avals = ([atom.aval for atom in atoms] for atoms in (equation.invars, equation.outvars))
+    return evaluate(JaxStep(equation.primitive, equation.params, *avals), operands)
 
 
 def entries(value: Any) -> Data:
@@ -121,11 +134,17 @@ def entries(value: Any) -> Data:
     return as_array(value).data if is_symbolic(value) else operations.data(value)
 
 
-def _scan(step: JaxStep, *operands: Data) -> list[Data]:
+def scan_counts(body: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> tuple[int, int]:
+    """How many operands of a scan are fixed, and how many are carried."""
     # What is scanned over has one more axis outside the body. Releases differ in the parameters.
+    carried = sum(a.ndim == b.ndim for a, b in zip(outputs, body.out_avals, strict=True))
+    unscanned = sum(a.ndim == b.ndim for a, b in zip(inputs, body.in_avals, strict=True))
+    return unscanned - carried, carried
+
+
+def _scan(step: JaxStep, *operands: Data) -> list[Data]:
     body = step["jaxpr"]
-    carried = sum(a.ndim == b.ndim for a, b in zip(step.outputs, body.out_avals, strict=True))
-    fixed = sum(a.ndim == b.ndim for a, b in zip(step.inputs, body.in_avals, strict=True)) - carried
+    fixed, carried = scan_counts(body, step.inputs, step.outputs)
     constants, carry = operands[:fixed], list(operands[fixed : fixed + carried])
     stacks = [np.empty(aval.shape, object) for aval in step.outputs[carried:]]
     for at in range(step["length"])[:: -1 if step["reverse"] else 1]:

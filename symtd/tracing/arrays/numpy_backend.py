@@ -329,4 +329,5 @@ BACKEND = Backend(
     plain=_plain,
     symbolic=_symbolic,
     redirects=_REDIRECTS,
+    work_per_line=0.6,
 )

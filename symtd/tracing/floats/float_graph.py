@@ -35,6 +35,7 @@ class FloatGraph:
             if (node := pending.pop()).serial not in nodes:
                 nodes[node.serial] = node
                 pending += node.operands
+        self.size = len(nodes)
         self._constants = {n.serial: float(n.value) for n in nodes.values() if n.op is Op.CONSTANT}
         self._inputs = {n.serial: n.value.slot for n in nodes.values() if n.op is Op.INPUT}
         # A node is made after its operands.

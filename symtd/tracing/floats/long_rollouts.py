@@ -20,10 +20,12 @@ from symtd.tracing.floats.float_graph import FloatGraph
 from symtd.tracing.floats.replay import ROUNDING, Replay
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.floats.trials import Trials
+from symtd.tracing.floats.work import SECOND
 
 LENGTHS = (19, 64, 256, 1100)  # some fill their last block, and some do not
-# Seconds of processor time, since the work of a compiler or a library cannot be counted in steps.
-_ONE_CALL, _ALL_CALLS, _SHRINKING = 5.0, 2.0, 5.0
+_ONE_CALL, _ALL_CALLS, _SHRINKING = 5 * SECOND, 2 * SECOND, 5 * SECOND
+_BUILDING, _EVALUATING = 8, 1  # units of work for each node of the spec
+_SLOWEST_MACHINE = 10  # time beyond that many times the counted work is spent on large arrays
 
 
 class LongRollout:
@@ -32,6 +34,8 @@ class LongRollout:
     def __init__(self, trials: Trials, at: Point, rollout: Rollout) -> None:
         self._trials, self._at = trials, at
         self._inputs, self._graph = dict(rollout.inputs), FloatGraph(rollout)
+        self._meter = trials.player.meter
+        self._meter.work += _BUILDING * self._graph.size
 
     def replays(self) -> Iterator[Replay]:
         """Rates near 1 carry a fault far. Lower ones show a wrong power, and flags a lost reset."""
@@ -41,17 +45,18 @@ class LongRollout:
             yield self._play(self._sample(below_one, flagged))
 
     def witness(self, failing: Replay) -> Witness | None:
-        """In exact numbers, as simple as the time allows."""
-        end = time.process_time() + _SHRINKING
+        """In exact numbers, as simple as the limit on work allows."""
+        end = self._meter.work + _SHRINKING
 
         def fails(values: Values) -> bool:
-            return time.process_time() < end and self._play(values).fails
+            return self._meter.work < end and self._play(values).fails
 
         values = simplest_rollout.simplest(failing.values, fails, self._trials.choices)
         played = self._trials.play(self._at, {slot: Fraction(x) for slot, x in values.items()})
         return Witness(played, played.worst if played.has_numbers else 0) if played.fails else None
 
     def _play(self, values: Values) -> Replay:
+        self._meter.work += _EVALUATING * self._graph.size
         return self._trials.player.play(self._at, values, self._graph.numbers(values), ROUNDING)
 
     def _sample(self, below_one: float, flagged: float) -> Values:
@@ -76,27 +81,31 @@ class Ladder:
 
     def __init__(self, trials: Trials, contract: Contract) -> None:
         self._trials, self._contract = trials, contract
+        self._meter = trials.player.meter
         self.agreed: list[int] = []
 
     def climb(self, beyond: int) -> Witness | None:
         instances = filter(None, map(self._contract.instances, range(beyond, 0, -1)))
         self._short = next(instances, [])[:5][-1:]
-        end = time.process_time() + _ALL_CALLS
-        last, growth = 0.0, 1.0
+        end = self._meter.work + _ALL_CALLS
+        counted: list[float] = []  # the work of the first call at each length
+        uncounted: list[float] = []
         for length in LENGTHS:
-            if last * growth > _ONE_CALL:
+            if max(_next_cost(counted), _next_cost(uncounted)) > _ONE_CALL:
                 break
-            start, cost, is_compared = time.process_time(), 0.0, False
-            for played in self._replays(length):
-                cost = cost or time.process_time() - start
+            work, clock, is_compared = self._meter.work, time.process_time(), False
+            for sample, played in enumerate(self._replays(length)):
+                if not sample:
+                    counted.append(self._meter.work - work)
+                    taken = (time.process_time() - clock) * SECOND
+                    uncounted.append(max(taken - _SLOWEST_MACHINE * counted[-1], 0))
                 if played.fails and length > beyond:
                     return self._shortest(max([beyond, *self.agreed]), played)
-                is_compared |= bool(played.expected) and not played.overflows
-                if time.process_time() > end:
+                is_compared |= bool(played.expected) and played.has_numbers and not played.overflows
+                if self._meter.work > end:
                     break
             if is_compared and length > beyond:
                 self.agreed.append(length)
-            last, growth = cost, min(max(cost / last if last else 0, 4), 64)
         return None
 
     def _replays(self, length: int) -> Iterator[Replay]:
@@ -112,11 +121,17 @@ class Ladder:
 
     def _shortest(self, passing: int, failing: Replay) -> Witness | None:
         """By halving, so a shorter rollout may fail too."""
-        end = time.process_time() + _SHRINKING
-        while failing.at[HORIZON] - passing > 1 and time.process_time() < end:
+        end = self._meter.work + _SHRINKING
+        while failing.at[HORIZON] - passing > 1 and self._meter.work < end:
             length = math.ceil((passing + failing.at[HORIZON]) / 2)
             if found := next((played for played in self._replays(length) if played.fails), None):
                 failing = found
             else:
                 passing = length
         return self._rollout(failing.at).witness(failing)
+
+
+def _next_cost(costs: list[float]) -> float:
+    """Each length is about four times the last, and the cost is between linear and cubic."""
+    before, last = [0, 0, *costs][-2:]
+    return last * min(max(last / before if before else 0, 4), 64)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -16,8 +16,9 @@ from symtd.tracing import deadline
 from symtd.tracing.arrays.backend import Backend
 from symtd.tracing.arrays.nests import leaves, mapped
 from symtd.tracing.contract import Argument, Rollout, Values
+from symtd.tracing.floats.work import WorkMeter
 from symtd.tracing.frames import Untraceable, described
-from symtd.tracing.outputs import flattened
+from symtd.tracing.outputs import flattened, place
 from symtd.tracing.symbols.scalar import Op, Traced
 from symtd.tracing.watch import Watch
 
@@ -67,7 +68,7 @@ class Replay:
         numbers: list[Any] = [1, *self.expected.values(), *self.values.values()]
         return abs(self.gap(self.worst)) / float(max(map(abs, numbers)))
 
-    @property
+    @cached_property
     def is_large(self) -> bool:
         return max(map(abs, self.values.values()), default=0) > _LARGE
 
@@ -80,9 +81,7 @@ class Replay:
             return f"it fails with {self.raised}"
         if not self.has_numbers:
             return f"the result has shape {self.shape}, not {self.wanted_shape}"
-        strides = [math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))]
-        place = [position // step % size for step, size in zip(strides, self.shape, strict=True)]
-        output = f"output{place}" if self.shape else "the result"
+        output = f"output{[*place(self.shape, position)]}" if self.shape else "the result"
         pair = self.returned[position], float(self.expected[position])
         digits = next((d for d in (6, 12) if f"{pair[0]:.{d}g}" != f"{pair[1]:.{d}g}"), 17)
         return f"{output} is {pair[0]:.{digits}g}, and should be {pair[1]:.{digits}g}"
@@ -117,6 +116,7 @@ class Player:
         self._function, self._reference, self._backend = function, reference, backend
         self.modified: dict[str, None] = {}  # the arguments that any call changed in place
         self.has_half_precision = False
+        self.meter = WorkMeter()
         self._watch: Watch | None = None
 
     @contextmanager
@@ -127,21 +127,29 @@ class Player:
         finally:
             self._watch = None
 
-    def play(self, at: Point, values: Values, numbers: RolloutNumbers, tolerance: float) -> Replay:
+    def play(
+        self,
+        at: Point,
+        values: Values,
+        numbers: RolloutNumbers,
+        tolerance: float,
+        shares: bool = True,
+    ) -> Replay:
+        """Without `shares`, a framework that compiles is left entirely alone."""
         arguments, expected, wanted = numbers
         if expected is not None and self._reference:
-            model = self._call(self._reference, Replay(at, values, arguments, {}, ()))
+            model = self._call(self._reference, Replay(at, values, arguments, {}, ()), shares)
             finite = [(i, x) for i, x in enumerate(model.returned) if math.isfinite(x)]
             expected, wanted = {i: Fraction(x) for i, x in finite} or None, model.shape
         if expected is None:
             return Replay(at, values, arguments, {}, wanted, is_skipped=True)
-        played = self._call(self._function, Replay(at, values, arguments, expected, wanted))
+        played = self._call(self._function, Replay(at, values, arguments, expected, wanted), shares)
         self.modified |= dict.fromkeys(played.modified)
         if self.has_half_precision:
             tolerance = HALF_PRECISION_ROUNDING * max(1, at[HORIZON] / SHORT)
         return replace(played, tolerance=tolerance)
 
-    def _call(self, function: Callable[..., Any], blank: Replay) -> Replay:
+    def _call(self, function: Callable[..., Any], blank: Replay, shares: bool) -> Replay:
         passed = {a.name: self._plain(a, value) for a, value in blank.arguments.items()}
         arrays = [argument.name for argument in blank.arguments if argument.role == "array"]
         before = {name: _contents(passed[name]) for name in arrays}
@@ -149,13 +157,15 @@ class Player:
         watch = self._watch if self._watch and not blank.is_large else None
         try:
             with self._backend.running(), deadline.limited(blank.at[HORIZON]):
-                with watch.recording() if watch else nullcontext():
+                with self._metered(blank, shares), watch.recording() if watch else nullcontext():
                     result = function(**passed)
                 shape, entries = flattened(result)
                 returned = tuple(map(float, entries))
         except Untraceable:
             return replace(blank, stale=True)
         except (Exception, SystemExit) as error:
+            if shares and self._backend.compiles:  # the error may come from the sharing
+                return self._call(function, blank, shares=False)
             is_stale = type(error).__name__ == "UnexpectedTracerError"
             is_resource = isinstance(error, OverflowError | RecursionError | MemoryError)
             return replace(blank, raised=described(error), stale=is_stale, overflows=is_resource)
@@ -168,6 +178,13 @@ class Player:
             is_several=type(result) is tuple and shape[1:] == blank.wanted_shape and shape[0] > 1,
             overflows=not all(map(math.isfinite, returned)),
         )
+
+    def _metered(self, blank: Replay, shares: bool) -> AbstractContextManager[Any]:
+        if self._backend.sharing:
+            return self._backend.sharing(self.meter) if shares else nullcontext()
+        if blank.at[HORIZON] > SHORT and not blank.is_large:
+            return self.meter.counting_lines(self._backend.work_per_line)
+        return nullcontext()
 
     def _plain(self, argument: Argument, value: Any) -> Any:
         if argument.role in ("array", "entry"):

@@ -35,8 +35,9 @@ class Trials:
 
     def play(self, at: Point, values: Values, tolerance: float = ROUNDING) -> Replay:
         numbers = RolloutNumbers.exactly(self._contract.rollout(at, values))
-        played = self.player.play(at, values, numbers, tolerance)
-        if not (played.is_skipped or (first_call := self._contract.request.first_call)):
+        first_call = self._contract.request.first_call
+        played = self.player.play(at, values, numbers, tolerance, shares=bool(first_call))
+        if not (played.is_skipped or first_call):
             first_call.append(partial(self._has_changed, played))
         return played
 
@@ -80,9 +81,21 @@ class Trials:
         self._erratic |= not again.stale and repr(again.returned) != repr(played.returned)
         return self._erratic
 
-    def _repeated(self, played: Replay) -> Replay:
+    def unaided(self, found: Witness) -> Witness | None:
+        """The witness, if it also fails when a framework that compiles is left entirely alone."""
+        if not self._backend.compiles:
+            return found
+        played, again = found.replay, self._repeated(found.replay, shares=False)
+        if played.has_numbers and again.has_numbers:
+            before, now = played.gap(found.position), again.gap(found.position)
+            fails = again.fails or now == before or abs(now - before) < abs(before) / 4
+        else:
+            fails = again.fails
+        return replace(found, replay=again) if fails else None
+
+    def _repeated(self, played: Replay, shares: bool = True) -> Replay:
         numbers = RolloutNumbers(played.arguments, played.expected, played.wanted_shape)
-        return self.player.play(played.at, played.values, numbers, played.tolerance)
+        return self.player.play(played.at, played.values, numbers, played.tolerance, shares)
 
     def _has_changed(self, played: Replay) -> bool:
         again = self._repeated(played)
