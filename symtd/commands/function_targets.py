@@ -21,8 +21,8 @@ from symtd.render.screen import printable
 from symtd.tracing.floats.replay import SHORT
 from symtd.tracing.function_check import verdict
 from symtd.tracing.identification import frameworks, identify, with_framework
-from symtd.tracing.named_specs import NAMES
 from symtd.tracing.request import Request
+from symtd.tracing.specs.named_specs import NAMES
 
 _EXIT_STATUS = {Status.REFUTED: 1, Status.UNDECIDED: 3, Status.CHECKED: 0}
 

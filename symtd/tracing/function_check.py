@@ -12,16 +12,16 @@ from symtd.api import Result
 from symtd.engine import Status
 from symtd.errors import InputError, UndecidedError
 from symtd.statement.terms import HORIZON
-from symtd.tracing import bug_report
 from symtd.tracing.arrays import backend
-from symtd.tracing.checks import FunctionCheck, UnpickedOutputError, carry_out
-from symtd.tracing.discrepancies import finding
+from symtd.tracing.binding.matching import UnknownParametersError
+from symtd.tracing.checking.full_check import FunctionCheck, UnpickedOutputError, carry_out
+from symtd.tracing.checking.nearby_requests import NearbyRequests, with_own_inputs
+from symtd.tracing.checking.previews import Preview
 from symtd.tracing.floats.replay import SHORT
-from symtd.tracing.matching import UnknownParametersError
-from symtd.tracing.previews import Preview
-from symtd.tracing.readings import Readings, with_own_inputs
+from symtd.tracing.reports import report_text
+from symtd.tracing.reports.discrepancies import finding
 from symtd.tracing.request import Request, condition_texts
-from symtd.tracing.specs import Spec
+from symtd.tracing.specs.spec import Spec
 
 MAX_HORIZON = 256
 _ONE_AT_A_TIME = threading.RLock()  # the symbols are shared
@@ -65,9 +65,9 @@ def verdict(request: Request, up_to: int, for_shell: bool = False) -> Result:
             named := with_own_inputs(request, error, up_to)
         ):
             result = verdict(named, up_to, for_shell)
-            return replace(result, reason=bug_report.with_guesses(result.reason, request, named))
-        found = Readings(up_to).near(request, runs=False)
-        hint = f". {bug_report.hint(request, found, for_shell)}" if found else ""
+            return replace(result, reason=report_text.with_guesses(result.reason, request, named))
+        found = NearbyRequests(up_to).near(request, runs=False)
+        hint = f". {report_text.hint(request, found, for_shell)}" if found else ""
         raise InputError(f"{error}{hint}") from None
     except UndecidedError as error:
         return Result(Status.UNDECIDED, str(error))
@@ -84,14 +84,16 @@ def as_result(check: FunctionCheck, up_to: int, hint: str = "") -> Result:
     contract, evidence = check.contract, check.evidence
     if evidence.witness:
         report = finding(evidence.witness, contract, evidence.is_erratic)
-        reason = bug_report.refuted(contract, report, hint)
+        reason = report_text.refuted(contract, report, hint)
         return Result(
             check.status, reason, horizons=evidence.horizons, refutation=report.refutation
         )
     if check.status is Status.CHECKED:
-        reason = bug_report.checked(check, Preview(contract, up_to).truncates_for_integer_rewards())
+        reason = report_text.checked(
+            check, Preview(contract, up_to).truncates_for_integer_rewards()
+        )
     else:
-        reason = "\n".join(filter(None, [bug_report.undecided(check), hint]))
+        reason = "\n".join(filter(None, [report_text.undecided(check), hint]))
     return Result(check.status, reason, horizons=evidence.horizons)
 
 
@@ -100,8 +102,8 @@ def _hint(check: FunctionCheck, up_to: int, for_shell: bool) -> str:
     failing = witness.replay.at[HORIZON] if witness else None
     if not (witness or check.failure) or check.evidence.is_erratic or (failing or 0) > SHORT:
         return ""
-    found = Readings(up_to, failing).near(request, runs=not check.gave_no_numbers)
-    return bug_report.hint(request, found, for_shell) if found else ""
+    found = NearbyRequests(up_to, failing).near(request, runs=not check.gave_no_numbers)
+    return report_text.hint(request, found, for_shell) if found else ""
 
 
 def _on_every_output(

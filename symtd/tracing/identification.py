@@ -14,14 +14,14 @@ from typing import Any
 from symtd.api import Result
 from symtd.engine import Status
 from symtd.errors import InputError, UndecidedError
-from symtd.tracing import bug_report
 from symtd.tracing.arrays import backend
-from symtd.tracing.checks import UnpickedOutputError, prepared
+from symtd.tracing.binding.matching import Matching, UnknownParametersError
+from symtd.tracing.checking.full_check import UnpickedOutputError, prepared
+from symtd.tracing.checking.nearby_requests import NearbyRequests, may_fit, special_cases
 from symtd.tracing.function_check import as_result, bound
-from symtd.tracing.matching import Matching, UnknownParametersError
-from symtd.tracing.named_specs import NAMES, WHITENED, family
-from symtd.tracing.readings import Readings, may_fit, special_cases
+from symtd.tracing.reports import report_text
 from symtd.tracing.request import Request, name_of
+from symtd.tracing.specs.named_specs import NAMES, WHITENED, family
 
 _FRAMEWORKS = ("torch", "jax", "numpy")
 _MOST_NARROWED = 12  # requests in each family of specs
@@ -80,7 +80,7 @@ def with_framework(request: Request, kinds: Sequence[str], up_to: int) -> Reques
 def identify(asked: Request, kinds: Sequence[str], up_to: int) -> tuple[Result, Request | None]:
     """The verdict for the first spec that the function equals, and the request that gives it."""
     backend.load("python")
-    readings = Readings(bound(up_to), long=True)
+    nearby = NearbyRequests(bound(up_to), long=True)
     specs = sorted(_specs(asked), key=lambda pair: len(pair[1]))
     # Only the specs that know the most parameters are worth guessing the others for.
     fewest = min((len(unknown) for _, unknown in specs), default=0)
@@ -91,7 +91,7 @@ def identify(asked: Request, kinds: Sequence[str], up_to: int) -> tuple[Result, 
         # Specs of one family have the same inputs, so one call serves them all.
         by_family = {family(s): s for s, unknown in reversed(specs) if tuple(unknown) == strangers}
         for spec in reversed(by_family.values()):
-            calls += readings.calls(replace(asked, spec=spec), kinds)
+            calls += nearby.calls(replace(asked, spec=spec), kinds)
             kinds = [calls[0].arrays] if calls else kinds
     plain = [
         replace(call, spec=spec)
@@ -104,14 +104,16 @@ def identify(asked: Request, kinds: Sequence[str], up_to: int) -> tuple[Result, 
     likeliest = [request for turn in turns for request in turn if request]
     whitened = (replace(r, spec=f"{r.spec}+{WHITENED}") for r in likeliest if family(str(r.spec)))
     narrowed = (case for request in likeliest for case in special_cases(request))
-    check = readings.first_checked(chain(plain, whitened, narrowed)) or readings.unconfirmed
+    check = nearby.first_checked(chain(plain, whitened, narrowed)) or nearby.unconfirmed
     if check is None:
         with suppress(UnknownParametersError):
             if not calls:
                 Matching(asked)  # raises if the options themselves are at fault
         return Result(Status.UNDECIDED, _no_match(asked, plain)), None
     found, result = check.contract.request, as_result(check, up_to)
-    options = bug_report.options(replace(asked, spec=""), replace(found, arrays=asked.arrays), True)
+    options = report_text.options(
+        replace(asked, spec=""), replace(found, arrays=asked.arrays), True
+    )
     return replace(result, reason=f"{result.reason}\nTo check just that, pass {options}"), found
 
 

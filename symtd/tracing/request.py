@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symtd.errors import InputError
-from symtd.tracing.named_specs import NAMES, OWN_KINDS
-from symtd.tracing.specs import Spec
-from symtd.tracing.whitening import Whitening
+from symtd.tracing.specs.named_specs import NAMES, OWN_KINDS
+from symtd.tracing.specs.spec import Spec
+from symtd.tracing.specs.whitening import Whitening
 
 LAYOUTS = ("BT", "TB", "BT1", "TB1", "T1")
 

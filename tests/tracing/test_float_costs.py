@@ -7,7 +7,7 @@ import pytest
 
 import symtd
 from symtd.tracing.floats import long_rollouts
-from symtd.tracing.floats.work import WorkMeter
+from symtd.tracing.monitoring.work_meter import WorkMeter
 from tests import requirements
 
 np = requirements.module("numpy")

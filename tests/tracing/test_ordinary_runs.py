@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import symtd
-from symtd.tracing import deadline
+from symtd.tracing.monitoring import deadline
 from tests import requirements
 
 np = requirements.module("numpy")

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from symtd.errors import InputError, UndecidedError
-from symtd.tracing.floats.work import WorkMeter
+from symtd.tracing.monitoring.work_meter import WorkMeter
 from symtd.tracing.symbols.redirect import Redirects
 from symtd.tracing.symbols.scalar import Traced
 

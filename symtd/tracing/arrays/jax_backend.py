@@ -1,4 +1,4 @@
-"""A JAX trace that computes as it goes, so that Python's `if` works on values as usual."""
+"""Running JAX code on symbols, eagerly, so that Python's `if` works on values as usual."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from symtd.tracing.arrays.nests import mapped
 from symtd.tracing.arrays.numpy_array import Array
 from symtd.tracing.arrays.operations import Data
 from symtd.tracing.arrays.python_backend import python_number
-from symtd.tracing.frames import is_users
+from symtd.tracing.monitoring.frames import is_users
 from symtd.tracing.symbols import operators, scalar
 from symtd.tracing.symbols.scalar import Op, Traced, lift
 

@@ -21,7 +21,7 @@ from jax.core import Trace, eval_context
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, jaxprs_in_params, set_current_trace
 
 from symtd.tracing.arrays.jax_rules import interpret, scan_counts
-from symtd.tracing.floats.work import WorkMeter
+from symtd.tracing.monitoring.work_meter import WorkMeter
 
 _BLOCK = 2304  # holds two rows of the longest rollout
 _ELEMENTWISE = frozenset(

@@ -14,7 +14,7 @@ from jax.extend.core import Literal
 from symtd.tracing.arrays import operations
 from symtd.tracing.arrays.numpy_array import as_array, is_symbolic
 from symtd.tracing.arrays.operations import Data, elementwise, where
-from symtd.tracing.frames import Untraceable, here
+from symtd.tracing.monitoring.frames import Untraceable, here
 from symtd.tracing.symbols import elementary
 
 MAX_ITERATIONS = 100_000

@@ -1,4 +1,4 @@
-"""Arguments nested in lists, tuples and dicts."""
+"""Mapping over the values in nested lists, tuples and dicts."""
 
 from __future__ import annotations
 

@@ -15,9 +15,9 @@ from symtd.tracing.arrays import operations
 from symtd.tracing.arrays.nests import leaves, mapped
 from symtd.tracing.arrays.operations import Data
 from symtd.tracing.arrays.python_backend import python_number
-from symtd.tracing.frames import Untraceable, here
-from symtd.tracing.outputs import flattened
+from symtd.tracing.monitoring.frames import Untraceable, here
 from symtd.tracing.symbols import elementary, operators, scalar
+from symtd.tracing.symbols.outputs import flattened
 from symtd.tracing.symbols.scalar import ONE, Op, Traced, lift
 
 # NumPy's functions that we handle ourselves. `numpy_backend` fills this in.

@@ -1,4 +1,4 @@
-"""The functions of NumPy and SciPy, on arrays of symbols."""
+"""Running the functions of NumPy and SciPy on arrays of symbols."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from symtd.tracing.arrays.numpy_array import (
     typed,
 )
 from symtd.tracing.arrays.python_backend import as_python, refuse_randomness
-from symtd.tracing.frames import Untraceable, here
+from symtd.tracing.monitoring.frames import Untraceable, here
 from symtd.tracing.symbols import elementary
 from symtd.tracing.symbols.redirect import Redirects
 

@@ -1,4 +1,4 @@
-"""Lists of symbols, with Python's own functions on numbers."""
+"""Running plain Python on lists of symbols, with stand-ins for `float`, `min` and `math`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 from symtd.tracing.arrays.backend import Backend
 from symtd.tracing.arrays.nests import mapped
-from symtd.tracing.frames import Untraceable, here
+from symtd.tracing.monitoring.frames import Untraceable, here
 from symtd.tracing.symbols import elementary, operators, scalar
 from symtd.tracing.symbols.elementary import FUNCTIONS, Function
 from symtd.tracing.symbols.scalar import Op, Traced, holds_symbols, lift

@@ -1,4 +1,4 @@
-"""PyTorch's real tensors carry the shapes, dtypes and views, while shadows carry the symbols."""
+"""Running PyTorch code on symbols. Real tensors carry the shapes, dtypes and views."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from symtd.tracing.arrays.operations import Data
 from symtd.tracing.arrays.python_backend import python_number
 from symtd.tracing.arrays.torch_rules import MOVING, RULES
 from symtd.tracing.arrays.torch_shadows import Shadows, kind, numpy_dtype, plain
-from symtd.tracing.frames import Untraceable, here
+from symtd.tracing.monitoring.frames import Untraceable, here
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.scalar import Op, Traced, lift
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from symtd.tracing.arrays.nests import leaves
-from symtd.tracing.contract import Rollout, Values
+from symtd.tracing.binding.contract import Rollout, Values
 from symtd.tracing.floats.replay import RolloutNumbers
 from symtd.tracing.symbols.scalar import Op, Traced
 

@@ -14,13 +14,13 @@ from symtd.expansion.evaluator import DEFAULT_WORK
 from symtd.expansion.instances import Instances
 from symtd.statement.claims import admits
 from symtd.statement.terms import HORIZON
-from symtd.tracing.contract import Contract, Rollout, Values
+from symtd.tracing.binding.contract import Contract, Rollout, Values
 from symtd.tracing.floats import simplest_rollout
 from symtd.tracing.floats.float_graph import FloatGraph
 from symtd.tracing.floats.replay import ROUNDING, Replay
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.floats.trials import Trials
-from symtd.tracing.floats.work import SECOND
+from symtd.tracing.monitoring.work_meter import SECOND
 
 LENGTHS = (19, 64, 256, 1100)  # some fill their last block, and some do not
 _ONE_CALL, _ALL_CALLS, _SHRINKING = 5 * SECOND, 2 * SECOND, 5 * SECOND

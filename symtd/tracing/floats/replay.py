@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 from symtd.expansion.arithmetic import Point
 from symtd.statement.terms import HORIZON
-from symtd.tracing import deadline
 from symtd.tracing.arrays.backend import Backend
 from symtd.tracing.arrays.nests import leaves, mapped
-from symtd.tracing.contract import Argument, Rollout, Values
-from symtd.tracing.floats.work import WorkMeter
-from symtd.tracing.frames import Untraceable, described
-from symtd.tracing.outputs import flattened, place
+from symtd.tracing.binding.contract import Argument, Rollout, Values
+from symtd.tracing.monitoring import deadline
+from symtd.tracing.monitoring.frames import Untraceable, described
+from symtd.tracing.monitoring.watch import Watch
+from symtd.tracing.monitoring.work_meter import WorkMeter
+from symtd.tracing.symbols.outputs import flattened, place
 from symtd.tracing.symbols.scalar import Op, Traced
-from symtd.tracing.watch import Watch
 
 SHORT = 6  # beyond this horizon, a product can overflow or vanish in floats
 # Errors as a share of the largest number in the rollout.

@@ -1,4 +1,4 @@
-"""From a doubt or a failing replay to the simplest rollout on which the real function fails."""
+"""Finding the simplest inputs on which the function fails when it is called on floats."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import islice
 
 from symtd.counterexample.witness import Choices, Trial, simplified
-from symtd.tracing.contract import Values
+from symtd.tracing.binding.contract import Values
 from symtd.tracing.floats.replay import Replay
 from symtd.tracing.floats.samples import InputRegion
 from symtd.tracing.symbols.paths import Suspicion

@@ -1,4 +1,4 @@
-"""Testing the function on plain numbers: a check on tracing, and all that is left without it."""
+"""Testing the function on floats, to confirm what symbols show or to go on where they cannot."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from symtd.counterexample.witness import Choices
 from symtd.expansion.arithmetic import Point
 from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays.backend import Backend
-from symtd.tracing.contract import Contract, Values
+from symtd.tracing.binding.contract import Contract, Values
 from symtd.tracing.floats import samples, simplest_rollout
 from symtd.tracing.floats.replay import ROUNDING, SHORT, Player, Replay, RolloutNumbers
 from symtd.tracing.floats.simplest_rollout import Witness

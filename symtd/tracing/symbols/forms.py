@@ -15,7 +15,7 @@ from symtd.errors import UndecidedError
 from symtd.expansion.budget import STEP, Budget
 from symtd.expansion.packed_polynomials import fraction, rational
 from symtd.statement.claims import Bound
-from symtd.tracing.frames import Stop
+from symtd.tracing.monitoring.frames import Stop
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.scalar import Input, Traced
 

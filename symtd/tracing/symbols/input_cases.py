@@ -1,4 +1,4 @@
-"""A case is a set of inputs on which some flags and comparisons are settled."""
+"""Splitting the inputs into cases, in each of which some flags and comparisons are settled."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Any
 
-from symtd.tracing.frames import Untraceable, here
+from symtd.tracing.monitoring.frames import Untraceable, here
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.elementary import FUNCTIONS, Function
 from symtd.tracing.symbols.scalar import Op, Traced, lift, settle, truth

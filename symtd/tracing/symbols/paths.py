@@ -9,12 +9,12 @@ from fractions import Fraction
 from typing import NamedTuple, TypeVar, cast
 
 from symtd.errors import UndecidedError
-from symtd.tracing.frames import STOPS, Stop, Untraceable, described, here, is_ours
-from symtd.tracing.outputs import Output
+from symtd.tracing.monitoring.frames import STOPS, Stop, Untraceable, described, here, is_ours
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.expander import Unknown
 from symtd.tracing.symbols.forms import Form, Question, Sealed
 from symtd.tracing.symbols.input_cases import Case
+from symtd.tracing.symbols.outputs import Output
 from symtd.tracing.symbols.scalar import POSITIVE, RUN, Traced
 from symtd.tracing.symbols.stages import always_needed, are_equal_in_stages
 

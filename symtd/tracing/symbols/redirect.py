@@ -18,9 +18,9 @@ from contextlib import ExitStack, contextmanager
 from types import CellType, ModuleType
 from typing import Any
 
-from symtd.tracing.frames import calling_frames, is_users
+from symtd.tracing.monitoring.frames import calling_frames, is_users
+from symtd.tracing.monitoring.watch import Watch
 from symtd.tracing.symbols.scalar import RUN
-from symtd.tracing.watch import Watch
 
 # By module and name, a function that takes the original and then the arguments of the call.
 # A name with a dot in it is that of a method.

@@ -18,7 +18,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
 from symtd.statement.claims import Bound
-from symtd.tracing.frames import Untraceable, here, is_installed, is_users
+from symtd.tracing.monitoring.frames import Untraceable, here, is_installed, is_users
 
 MAX_EXPONENT = 10_000
 _LAST_STEP = 2**20  # its level, which leaves room for the entries past T

@@ -16,7 +16,7 @@ from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
 
-from symtd.tracing.frames import here, is_installed, is_users, package
+from symtd.tracing.monitoring.frames import here, is_installed, is_users, package
 
 _CONCURRENT = {"threading", "concurrent", "multiprocessing", "queue"}
 _HANDING_OVER = {"start", "submit", "put", "map", "imap", "starmap", "apply_async", "map_async"}

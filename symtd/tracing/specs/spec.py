@@ -1,4 +1,4 @@
-"""What a function should compute."""
+"""`Spec`, in which users write their own definition of what a function should compute."""
 
 from __future__ import annotations
 

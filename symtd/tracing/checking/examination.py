@@ -16,19 +16,19 @@ from symtd.expansion.arithmetic import Point
 from symtd.expansion.budget import TooLargeError
 from symtd.expansion.instances import describe
 from symtd.statement.terms import HORIZON
-from symtd.tracing import deadline
 from symtd.tracing.arrays import backend
-from symtd.tracing.contract import Contract, Rollout
+from symtd.tracing.binding.contract import Contract, Rollout
+from symtd.tracing.checking.tracer import Tracer
 from symtd.tracing.floats.long_rollouts import Ladder, LongRollout
 from symtd.tracing.floats.replay import HALF_PRECISION_ROUNDING, SHORT, Replay
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.floats.trials import REPLAYS, Trials
-from symtd.tracing.floats.work import SECOND
+from symtd.tracing.monitoring import deadline
+from symtd.tracing.monitoring.watch import Watch, located
+from symtd.tracing.monitoring.work_meter import SECOND
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.paths import Suspicion
 from symtd.tracing.symbols.redirect import Redirection
-from symtd.tracing.symbols.tracer import Tracer
-from symtd.tracing.watch import Watch, located
 
 _LAST_SWEPT = 12  # once the verdict cannot be `checked`, only the bound is tried beyond this
 _DOUBTS = 12  # followed up at one horizon

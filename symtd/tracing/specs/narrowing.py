@@ -16,8 +16,8 @@ from symtd.counterexample.numbers import Slot
 from symtd.expansion.arithmetic import Point
 from symtd.statement.claims import Bound
 from symtd.statement.terms import HORIZON
-from symtd.tracing.formulas import Comparison, Condition
-from symtd.tracing.spec_values import SpecValues, Values
+from symtd.tracing.specs.formulas import Comparison, Condition
+from symtd.tracing.specs.spec_values import SpecValues, Values
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.elementary import logical_or
 from symtd.tracing.symbols.scalar import ONE, ZERO, Input, Op, Traced, logical_not, select, subtract

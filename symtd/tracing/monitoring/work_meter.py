@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from symtd.tracing.frames import is_users
+from symtd.tracing.monitoring.frames import is_users
 
 SECOND = 1_000_000  # a unit of work takes about a microsecond
 

@@ -8,16 +8,16 @@ from typing import Any
 
 from symtd.errors import UndecidedError
 from symtd.expansion.budget import STEP, Budget
-from symtd.tracing import deadline
 from symtd.tracing.arrays import backend
-from symtd.tracing.contract import Argument, Rollout
-from symtd.tracing.outputs import Output
+from symtd.tracing.binding.contract import Argument, Rollout
+from symtd.tracing.monitoring import deadline
+from symtd.tracing.monitoring.watch import Watch
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.forms import FormRing, RingFull
 from symtd.tracing.symbols.input_cases import Case
+from symtd.tracing.symbols.outputs import Output
 from symtd.tracing.symbols.paths import Exploration, Outputs, ReferenceFails, Suspicion
 from symtd.tracing.symbols.redirect import Redirection
-from symtd.tracing.watch import Watch
 
 WORK = 100_000_000 * STEP  # for all horizons together
 _KEPT_NODES = 500_000

@@ -1,4 +1,4 @@
-"""A `Spec` read into terms: its output, the arguments that it offers, and its conditions."""
+"""Reading a `Spec` from SymPy into terms: its output, its arguments and its conditions."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from symtd.statement.from_sympy.reader import read_expressions
 from symtd.statement.linear import Linear
 from symtd.statement.terms import HORIZON, Term
 from symtd.statement.traversal import children, free_variables, names_in, own_forms, subterms
-from symtd.tracing.specs import Spec
+from symtd.tracing.specs.spec import Spec
 
 STEP = "t"
 ONE_LONGER = ("all_values", "all_episode_starts")  # the arguments with T + 1 entries

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from symtd.tracing.outputs import flattened
+from symtd.tracing.symbols.outputs import flattened
 
 ROWS = 2
 

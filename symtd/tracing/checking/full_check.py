@@ -1,4 +1,4 @@
-"""One request, carried out with the types of flag and the whitening that the function uses."""
+"""Checking one request, with the types of flag and the z-score that the function uses."""
 
 from __future__ import annotations
 
@@ -11,12 +11,17 @@ from itertools import product, starmap
 
 from symtd.engine import Status
 from symtd.errors import InputError
-from symtd.tracing.contract import Contract
-from symtd.tracing.examination import Evidence, NeverRunsError, SeveralResultsError, examine
-from symtd.tracing.previews import HungError, Preview, has_changed_since_first_call
+from symtd.tracing.binding.contract import Contract
+from symtd.tracing.checking.examination import (
+    Evidence,
+    NeverRunsError,
+    SeveralResultsError,
+    examine,
+)
+from symtd.tracing.checking.previews import HungError, Preview, has_changed_since_first_call
 from symtd.tracing.request import Request, name_of
+from symtd.tracing.specs.whitening import Whitening
 from symtd.tracing.symbols.scalar import Op
-from symtd.tracing.whitening import Whitening
 
 _LARGEST_EPSILON = 1e-3
 _ABOUT_TYPES = re.compile("type|bool|integer|float|assert", re.IGNORECASE)

@@ -11,11 +11,11 @@ from symtd.statement import terms
 from symtd.statement.linear import Linear
 from symtd.statement.terms import HORIZON
 from symtd.statement.traversal import free_variables, names_in
-from symtd.tracing import given_text, named_specs
-from symtd.tracing.calling import Callee
-from symtd.tracing.formulas import ONE_LONGER, STEP, Condition, Formulas, Role, role
+from symtd.tracing.binding.callee import Callee
 from symtd.tracing.request import Request, name_of
-from symtd.tracing.specs import Spec
+from symtd.tracing.specs import given_text, named_specs
+from symtd.tracing.specs.formulas import ONE_LONGER, STEP, Condition, Formulas, Role, role
+from symtd.tracing.specs.spec import Spec
 
 _STARTS, _LAST_FLAG = "episode_starts", "last_terminated"
 

@@ -1,4 +1,4 @@
-"""The values of a spec's terms in one row of a batch, as symbols or as constants."""
+"""Evaluating a spec's terms in one row of a batch, on symbols or on constants."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from symtd.expansion.budget import Budget
 from symtd.expansion.evaluator import DEFAULT_WORK, Evaluator
 from symtd.statement.claims import Bound, Statement, admits
 from symtd.statement.terms import HORIZON, Term
-from symtd.tracing.formulas import STEP
+from symtd.tracing.specs.formulas import STEP
 from symtd.tracing.symbols import elementary, scalar
 from symtd.tracing.symbols.scalar import ZERO, Input, Traced
 

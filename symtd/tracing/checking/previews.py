@@ -1,4 +1,4 @@
-"""A few calls on plain numbers, which show how a function wants to be checked. No verdict."""
+"""A few quick calls on floats, to find out how a function must be called. They decide nothing."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ from itertools import islice
 from symtd.errors import UndecidedError
 from symtd.expansion.arithmetic import Point
 from symtd.statement.terms import HORIZON
-from symtd.tracing import deadline
 from symtd.tracing.arrays import backend
 from symtd.tracing.arrays.nests import leaves
-from symtd.tracing.contract import Contract, Values
+from symtd.tracing.binding.contract import Contract, Values
 from symtd.tracing.floats.replay import SHORT, Replay
 from symtd.tracing.floats.trials import Trials
-from symtd.tracing.outputs import place
+from symtd.tracing.monitoring import deadline
 from symtd.tracing.request import Request
-from symtd.tracing.whitening import Sample, Whitening, fitted
+from symtd.tracing.specs.whitening import Sample, Whitening, fitted
+from symtd.tracing.symbols.outputs import place
 
 _CALLS = 8
 _SCALES = tuple(Fraction(1, 2**power) for power in (0, 7, 14, 21, 28, 50))

@@ -13,8 +13,8 @@ from symtd.statement.vocabulary import binary
 from symtd.theorems import common_definitions
 from symtd.theorems.common_definitions import equation, td_error
 from symtd.theorems.symbols import A, G, Gn, Q, R, T, alpha, gamma, gamma_, k, lam, n, rho, t, v
-from symtd.tracing.formulas import Formulas
-from symtd.tracing.specs import Spec
+from symtd.tracing.specs.formulas import Formulas
+from symtd.tracing.specs.spec import Spec
 
 WHITENED, TERMINAL, DROPPED = "whitened", "terminal-time-limit", "drop-truncated"
 GROUP_Z_SCORE = "grpo"

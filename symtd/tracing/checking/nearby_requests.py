@@ -1,4 +1,4 @@
-"""What a function does compute: other requests, near the user's, under which it is `checked`.
+"""Finding what a function does compute, by trying specs and options near those that were asked.
 
 Everything here is a guess. Plain numbers weed the guesses out, and only symbols confirm one.
 """
@@ -12,12 +12,19 @@ from itertools import chain, islice, product, tee
 
 from symtd.engine import Status
 from symtd.errors import InputError, UndecidedError
-from symtd.tracing.calling import parameters
-from symtd.tracing.checks import FunctionCheck, UnpickedOutputError, carry_out, prepared
-from symtd.tracing.formulas import STEP
-from symtd.tracing.given_text import names_mentioned, stated_kind
-from symtd.tracing.matching import Matching, UnknownParametersError
-from symtd.tracing.named_specs import (
+from symtd.tracing.binding.callee import parameters
+from symtd.tracing.binding.matching import Matching, UnknownParametersError
+from symtd.tracing.checking.full_check import (
+    FunctionCheck,
+    UnpickedOutputError,
+    carry_out,
+    prepared,
+)
+from symtd.tracing.checking.previews import HungError
+from symtd.tracing.request import Request
+from symtd.tracing.specs.formulas import STEP
+from symtd.tracing.specs.given_text import names_mentioned, stated_kind
+from symtd.tracing.specs.named_specs import (
     DROPPED,
     NAMES,
     ON_STEPS,
@@ -26,8 +33,6 @@ from symtd.tracing.named_specs import (
     WHITENED,
     family,
 )
-from symtd.tracing.previews import HungError
-from symtd.tracing.request import Request
 
 _MOST_PREVIEWS = 300
 _MOST_CHECKS = 3
@@ -83,7 +88,7 @@ _SPECIAL_CASES = (
 )
 
 
-class Readings:
+class NearbyRequests:
     def __init__(self, up_to: int, failing: int | None = None, long: bool = False) -> None:
         """The user's own request fails at the horizon `failing`. `long` is as for `carry_out`."""
         self._up_to, self._failing, self._long = up_to, failing, long

@@ -1,4 +1,4 @@
-"""A spec matched to a function's parameters: what it is given, and what it should return."""
+"""The arguments to call a function with at each length, and the result that the spec expects."""
 
 from __future__ import annotations
 
@@ -17,19 +17,19 @@ from symtd.expansion.instances import Instances
 from symtd.statement.claims import Statement, admits
 from symtd.statement.terms import HORIZON, Term
 from symtd.statement.traversal import free_variables, names_in
-from symtd.tracing.batch_layout import Layout
-from symtd.tracing.formulas import STEP
-from symtd.tracing.matching import Argument as Argument
-from symtd.tracing.matching import Matching
-from symtd.tracing.named_specs import GROUP_Z_SCORE
-from symtd.tracing.narrowing import Narrowing, StepCondition
-from symtd.tracing.outputs import Output
+from symtd.tracing.binding.batch_layout import Layout
+from symtd.tracing.binding.matching import Argument as Argument
+from symtd.tracing.binding.matching import Matching
 from symtd.tracing.request import Request
-from symtd.tracing.spec_values import SpecValues
-from symtd.tracing.spec_values import Values as Values
+from symtd.tracing.specs.formulas import STEP
+from symtd.tracing.specs.named_specs import GROUP_Z_SCORE
+from symtd.tracing.specs.narrowing import Narrowing, StepCondition
+from symtd.tracing.specs.spec_values import SpecValues
+from symtd.tracing.specs.spec_values import Values as Values
+from symtd.tracing.specs.whitening import has_two_entries
 from symtd.tracing.symbols import scalar
+from symtd.tracing.symbols.outputs import Output
 from symtd.tracing.symbols.scalar import ONE, Input, Traced
-from symtd.tracing.whitening import has_two_entries
 
 _ATTEMPTS = 60  # at finding inputs that meet the conditions
 _USUAL_HORIZONS = (4, 3, 2, 1, 6)

@@ -1,4 +1,4 @@
-"""A witness in the names of the function's own arguments."""
+"""A counterexample and its residual, in the names of the function's own arguments."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from symtd.expansion.packed_polynomials import fraction
 from symtd.outcome import Refutation, Value
 from symtd.statement.terms import HORIZON, Mul
 from symtd.statement.traversal import names_in
-from symtd.tracing.contract import Argument, Contract
+from symtd.tracing.binding.contract import Argument, Contract
 from symtd.tracing.floats.replay import Replay
 from symtd.tracing.floats.simplest_rollout import Witness
-from symtd.tracing.outputs import flattened, place
 from symtd.tracing.symbols.forms import FormRing, Polynomial
+from symtd.tracing.symbols.outputs import flattened, place
 from symtd.tracing.symbols.scalar import Input, Op
 
 _LONGEST_RESIDUAL = 40  # terms

@@ -1,4 +1,4 @@
-"""Conditions written as Python expressions, such as `mask[t+1] <= mask[t]`. None is executed."""
+"""Parsing the conditions in `given`, such as `mask[t+1] <= mask[t]`. None is executed."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from symtd.statement import terms
 from symtd.statement.linear import Linear
 from symtd.statement.terms import HORIZON, MINUS_ONE, Term
 from symtd.statement.traversal import substitute
-from symtd.tracing.formulas import STEP, Comparison, Condition, role
+from symtd.tracing.specs.formulas import STEP, Comparison, Condition, role
 
 MAX_LENGTH = 300
 MAX_CLAUSES = 64

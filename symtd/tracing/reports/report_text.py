@@ -13,12 +13,12 @@ from typing import Any
 from symtd.expansion.instances import describe
 from symtd.statement.traversal import names_in
 from symtd.tracing.arrays.nests import leaves, mapped
-from symtd.tracing.checks import FunctionCheck
-from symtd.tracing.contract import Argument, Contract
-from symtd.tracing.discrepancies import Discrepancy
-from symtd.tracing.named_specs import DROPPED, TERMINAL
-from symtd.tracing.outputs import place
+from symtd.tracing.binding.contract import Argument, Contract
+from symtd.tracing.checking.full_check import FunctionCheck
+from symtd.tracing.reports.discrepancies import Discrepancy
 from symtd.tracing.request import Request, name_of
+from symtd.tracing.specs.named_specs import DROPPED, TERMINAL
+from symtd.tracing.symbols.outputs import place
 
 _LONGEST_LIST = 16  # entries that are all written out
 _ARRAYS = {

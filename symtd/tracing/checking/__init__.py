@@ -1,0 +1,1 @@
+"""Running a function on symbols and on floats, and weighing what the runs show."""

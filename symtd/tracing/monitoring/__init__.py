@@ -1,0 +1,1 @@
+"""Watching a call of the user's code: the lines that it runs, its work and its deadline."""
