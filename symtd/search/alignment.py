@@ -143,16 +143,18 @@ def _spare_factors(form: Polynomial) -> Moves:
 
 def _same_ranges(forms: Sequence[Polynomial]) -> Moves:
     """Of ranges over like terms that differ by a constant at one end, shorten the longer."""
-    groups: dict[Hashable, list[tuple[int, Atom]]] = {}
+    groups: dict[tuple[Hashable, Peel], list[tuple[int, Atom]]] = {}
     for atom in sorted({a for form in forms for b in form.atoms for a in within(b)}):
         if atom.kind in FOLDS and (atom.kind is not Kind.PRODUCT or is_random(atom)):
             for top, limit in enumerate(atom.indices):
-                if not any(map(is_bound, limit.variables)):
+                # A case distinction cannot be made on a bound index.
+                peel = Peel(bool(top), if_sure=any(map(is_bound, limit.variables)))
+                if atom.kind is Kind.SUM or not peel.if_sure:
                     reach = limit.constant if top else -limit.constant
-                    groups.setdefault((_outline(atom), top), []).append((reach, atom))
+                    groups.setdefault((_outline(atom), peel), []).append((reach, atom))
     moves: Moves = {}
-    for (_, top), ends in groups.items():  # type: ignore[misc]
-        moves |= {atom: Peel(bool(top)) for reach, atom in ends if reach > min(ends)[0]}
+    for (_, peel), ends in groups.items():
+        moves |= {atom: peel for reach, atom in ends if reach > min(ends)[0]}
     return moves
 
 

@@ -21,7 +21,7 @@ from symtd.kernel.certificate import (
     gap_hole,
 )
 from symtd.kernel.points import total, with_points
-from symtd.kernel.polynomial import FOLDS, UNIT, ZERO, Atom, Kind, Polynomial, plug
+from symtd.kernel.polynomial import FOLDS, UNIT, ZERO, Atom, Kind, Polynomial, index_value, plug
 from symtd.kernel.power_series import has_scalar_factors
 from symtd.kernel.rules import KnownZero
 from symtd.kernel.scope import RejectedError, Scope
@@ -164,9 +164,10 @@ def _discharge(
         return tuple((instance(n), m) for n, m in sorted(combination.express(gap).items())), ZERO
     used = []
     for _ in range(_MAX_ROUNDS):
+        fixed = Polynomial(i for i in gap.terms.items() if _is_fixed(Polynomial.of(i[0])))
         for branch in branches(gap):
             at = {ANY_STATE: branch.state}
-            for number, multiple in sorted(_multiples(branch, combination).items()):
+            for number, multiple in sorted(_multiples(branch, fixed, combination).items()):
                 multiple = branch.context * with_points(multiple, at)
                 chosen = replace(instance(number), points=tuple(at.items()), summed=branch.summed)
                 zero = with_points(combination.zeros[number], at)
@@ -175,18 +176,35 @@ def _discharge(
     return tuple(used), gap
 
 
-def _multiples(branch: Branch, combination: Combination) -> dict[int, Polynomial]:
-    """Those that take the expectations out of the branch. Terms without one may be left."""
+def _plain_means(mean: Atom) -> Iterator[Polynomial]:
+    """What it comes to if each of its terms has the mean 0, as a TD error does, or 1."""
+    yield from (ZERO, UNIT)
+    for atom in mean.parts[0].atoms:
+        if atom.kind is Kind.SUM:
+            yield index_value(atom.indices[1] - atom.indices[0] + 1)
+
+
+def _is_fixed(term: Polynomial) -> bool:
+    return not holds(Kind.POINT, term) and not holds(Kind.VISIT, term)
+
+
+def _multiples(
+    branch: Branch, fixed: Polynomial, combination: Combination
+) -> dict[int, Polynomial]:
+    """Those that take the expectations out of the branch. Terms without one may be left.
+
+    Chances add up to 1, so the terms that are `fixed` whatever the state may belong to it too.
+    """
     rest, combination.multiples = combination.divide(branch.future)
     means = Polynomial(
         item for item in rest.terms.items() if holds(Kind.MEAN, Polynomial.of(item[0]))
     )
-    for guess in (rest, means) if means else ():
+    for guess in (rest, means, *[rest + fixed] * bool(fixed)) if means else ():
         if combination.vanishes(guess):
             combination.cover(guess)
             return combination.multiples
     for atom in (atom for atom in means.atoms if holds(Kind.MEAN, Polynomial.of(atom))):
-        for guess in (Polynomial.of(atom), Polynomial.of(atom) - UNIT):
+        for guess in (Polynomial.of(atom) - value for value in _plain_means(atom)):
             if combination.divide(guess)[0] and combination.vanishes(guess):
                 number, combination.zeros[number] = combination.conjecture(guess)
     return combination.divide(branch.future)[1]
