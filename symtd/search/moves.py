@@ -158,7 +158,10 @@ class Mover:
         """Atoms that the induction would not lead back to, each with its remedy if it has one."""
         found: dict[Atom, Move | None] = {}
         for atom, inside, indices in _placed(gap, direction.variable, {}):
-            if atom.kind is Kind.MEAN and direction.variable in atom.parts[0].variables:
+            if atom.kind is Kind.MEAN and any(
+                direction.variable in inner.variables and not self.recurrence(inner)
+                for inner in atom.parts[0].atoms
+            ):
                 found[atom] = None
             if not any(map(direction.growth, indices)):
                 continue

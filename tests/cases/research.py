@@ -316,3 +316,28 @@ false(
     target.v(x) - old.v(x),
     old.E(Sum(gamma**j * (mean_of(old.q, S[j]) - old.v(S[j])), (j, 0, oo)), from_x),
 )
+visits = mu.E(Sum(gamma**j * KroneckerDelta(S[j], y), (j, 0, oo)))
+true("endless.occupancy_adds_up", sum_over(y, visits), 1 / (1 - gamma))
+false("endless.occupancy_is_a_distribution", None, sum_over(y, visits), 1)
+true(
+    "endless.forward_and_backward",
+    Sum(gamma**h * Sum((gamma * lam) ** j * est[h + j], (j, 0, oo)), (h, 0, oo)),
+    Sum(gamma**h * est[h] * Sum(lam**j, (j, 0, h)), (h, 0, oo)),
+)
+
+# Martingales
+centred = w[j] - 1
+true(
+    "martingale.centred_ratios",
+    mu.E(Sum(centred, (j, 0, T - 1)) ** 2),
+    mu.E(Sum(centred**2, (j, 0, T - 1))),
+    [weight],
+    episode,
+)
+momentum = [
+    eq(tr[-1], 0),
+    eq(tr[0], 0),
+    eq(tr[h], tr[h - 1] + err[h - 1] + lam * (tr[h - 1] - tr[h - 2])),
+]
+true("martingale.momentum", mu.E(tr[T]), 0, [error(mu.v), *momentum], episode)
+false("martingale.momentum_off_policy", 1, target.E(tr[T]), 0, [error(mu.v), *momentum], episode)
