@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from symtd.kernel.polynomial import Atom, Kind, Polynomial
 from symtd.statement.claims import Region
@@ -135,8 +136,7 @@ class Induct:
 Proof = Done | Split | Pin | Rewrite | Clear | Use | Induct
 
 
-@dataclass(frozen=True)
-class Termination:
+class Termination(NamedTuple):
     """Why a recurrence ends: it stays in `domain`, and `rank` falls in dictionary order."""
 
     domain: Region

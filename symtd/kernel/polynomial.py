@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import StrEnum
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal
 
 from symtd.kernel.effort import remembered, spend
@@ -50,6 +50,7 @@ class Atom(str):
     A bound variable is named after its fold's height, so it differs from all those nested inside.
     """
 
+    __slots__ = ("height", "indices", "kind", "name", "parts", "shape", "variables")
     kind: Kind
     name: str
     indices: tuple[Linear, ...]
@@ -66,17 +67,7 @@ class Atom(str):
         parts: tuple[Polynomial, ...] = (),
         shape: Shape = "real",
     ) -> Atom:
-        spelled = "".join([*map(_spelled, indices), *(f"<{part.spelling}>" for part in parts)])
-        atom = super().__new__(cls, "".join((kind, repr(name), shape, spelled, ";")))
-        atom.kind, atom.name, atom.indices, atom.parts = kind, name, indices, parts
-        atom.shape = shape
-        variables = {name} if kind is Kind.HOLE else {v for i in indices for v, _ in i.terms}
-        atom.height = 0
-        for part in parts:
-            variables |= part.variables - {name, hole_of(name)} if kind in FOLDS else part.variables
-            atom.height = int(name[1:]) if kind in FOLDS else max(atom.height, part.height)
-        atom.variables = frozenset(variables)
-        return atom
+        return _atom(kind, name, indices, parts, shape)
 
     @property
     def sides(self) -> list[Atom]:
@@ -98,6 +89,25 @@ class Atom(str):
 
 Monomial = tuple[tuple[Atom, int], ...]  # sorted, with at most one vector
 Terms = Collection[tuple[Monomial, Coefficient]]
+
+
+@lru_cache(maxsize=1 << 13)
+def _atom(
+    kind: Kind, name: str, indices: tuple[Linear, ...], parts: tuple[Polynomial, ...], shape: Shape
+) -> Atom:
+    spelled = [*map(_spelled, indices), *[f"<{part.spelling}>" for part in parts]]
+    atom = str.__new__(Atom, "".join((kind, repr(name), shape, *spelled, ";")))
+    atom.kind, atom.name, atom.indices, atom.parts = kind, name, indices, parts
+    atom.shape = shape
+    inner = [inner for part in parts for inner in part.atoms]
+    variables = frozenset[str]().union(*[each.variables for each in inner])
+    if kind in FOLDS:
+        atom.height, variables = int(name[1:]), variables - {name, hole_of(name)}
+    else:
+        atom.height = max([each.height for each in inner], default=0)
+    own = [name] if kind is Kind.HOLE else [v for index in indices for v, _ in index.terms]
+    atom.variables = variables.union(own)
+    return atom
 
 
 @lru_cache(maxsize=1 << 12)
@@ -129,10 +139,12 @@ def times(first: Monomial, second: Monomial) -> Monomial:
         return first or second
     exponents = dict(first)
     for atom, exponent in second:
-        if atom.shape == "vector" and any(other.shape == "vector" for other, _ in first):
+        if atom.shape == "vector" and "vector" in [other.shape for other, _ in first]:
             raise RejectedError("two vectors were multiplied")
         exponents[atom] = 1 if atom.shape == "flag" else exponents.get(atom, 0) + exponent
-    return tuple(sorted([item for item in exponents.items() if item[1]]))
+        if not exponents[atom]:
+            del exponents[atom]
+    return tuple(sorted(exponents.items()))
 
 
 class Polynomial:
@@ -143,34 +155,42 @@ class Polynomial:
     False
     """
 
+    __slots__ = ("_spelling", "atoms", "terms")
+
     def __init__(self, terms: Iterable[tuple[Monomial, Coefficient]] = ()) -> None:
-        self.terms: dict[Monomial, Coefficient] = {}
+        own: dict[Monomial, Coefficient] = {}
         for monomial, coefficient in terms:
-            if coefficient := coefficient + self.terms.pop(monomial, 0):
-                self.terms[monomial] = coefficient
-        self.atoms = tuple({atom: None for monomial in self.terms for atom, _ in monomial})
-        spend(1 + len(self.terms) // 2)
+            if total := own.pop(monomial) + coefficient if monomial in own else coefficient:
+                own[monomial] = total
+        self.terms, self._spelling = own, ""
+        self.atoms = tuple({atom: None for monomial in own for atom, _ in monomial})
+        if len(own) > 1:  # what `_alone` caches is free, so that effort does not depend on it
+            spend(1 + len(own) // 2)
 
     @staticmethod
     def of(value: Atom | Coefficient | Monomial) -> Polynomial:
-        if not isinstance(value, Atom | tuple):
-            return Polynomial([((), value)])
-        return Polynomial([(((value, 1),) if isinstance(value, Atom) else value, 1)])
+        if isinstance(value, Atom):
+            return _alone(value)
+        return Polynomial([(value, 1) if isinstance(value, tuple) else ((), value)])
 
     @staticmethod
     def total(parts: Iterable[Polynomial]) -> Polynomial:
+        parts = list(parts)
+        if len(parts) == 1:
+            return parts[0]
         return Polynomial([term for part in parts for term in part.terms.items()])
 
-    @cached_property
+    @property
     def spelling(self) -> str:
-        return "+".join(
-            f"{c.numerator:x}/{c.denominator:x}" + "".join(f"*{atom}^{n}" for atom, n in monomial)
+        self._spelling = self._spelling or "+".join(
+            f"{c.numerator:x}/{c.denominator:x}" + "".join([f"*{a}^{n}" for a, n in monomial])
             for monomial, c in sorted(self.terms.items())
         )
+        return self._spelling
 
-    @cached_property
+    @property
     def variables(self) -> frozenset[str]:
-        return frozenset().union(*(atom.variables for atom in self.atoms))
+        return frozenset().union(*[atom.variables for atom in self.atoms])
 
     @property
     def height(self) -> int:
@@ -191,7 +211,9 @@ class Polynomial:
         return bool(self.terms)
 
     def __add__(self, other: Polynomial) -> Polynomial:
-        return Polynomial.total((self, other)) if self.terms else other
+        if not (self.terms and other.terms):
+            return self if self.terms else other
+        return Polynomial([*self.terms.items(), *other.terms.items()])
 
     def __sub__(self, other: Polynomial) -> Polynomial:
         return self + other.scaled(-1)
@@ -219,6 +241,9 @@ class Polynomial:
         changed = {atom: new for atom in self.atoms if (new := change(atom)) is not None}
         if not changed:
             return self
+        spend(2)
+        if alone := self.as_atom():
+            return changed[alone]
         terms: list[tuple[Monomial, Coefficient]] = []
         for monomial, coefficient in self.terms.items():
             products = [(tuple([item for item in monomial if item[0] not in changed]), coefficient)]
@@ -229,10 +254,15 @@ class Polynomial:
         return Polynomial(terms)
 
 
+@lru_cache(maxsize=1 << 13)
+def _alone(atom: Atom) -> Polynomial:
+    return Polynomial([(((atom, 1),), 1)])
+
+
 def _products(first: Terms, second: Terms) -> list[tuple[Monomial, Coefficient]]:
     if len(first) * len(second) > MAX_TERMS:
         raise RejectedError("a polynomial grew too large")
-    spend(len(first) * len(second) // 2)
+    spend(1 + len(first) * len(second) // 2)
     return [(times(m, n), c * d) for m, c in first for n, d in second]
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from symtd.errors import UndecidedError
 from symtd.kernel.effort import spend
@@ -23,11 +24,11 @@ class NeedsCaseError(RejectedError):
         self.condition = condition
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     variables: frozenset[str]
     conditions: integers.Conditions = frozenset()
 
+    @lru_cache(maxsize=1 << 12)  # noqa: B019
     def assuming(self, *conditions: Linear) -> Scope:
         for condition in conditions:
             self.require_known(condition.variables)
@@ -37,6 +38,7 @@ class Scope:
     def restarted(self, region: Iterable[Linear]) -> Scope:
         return Scope(self.variables, frozenset()).assuming(*region)
 
+    @lru_cache(maxsize=1 << 12)  # noqa: B019
     def bind(self, lower: Linear, upper: Linear | None) -> tuple[str, Scope]:
         """A fresh variable, and the scope in which it runs over a range."""
         name = f"#open{len(self.variables):03}"
@@ -52,9 +54,10 @@ class Scope:
         return all(integers.implies(self.conditions, goal) for goal in goals)
 
     def decide(self, condition: Linear) -> bool:
-        if self.implies(condition):
+        spend(3)
+        if integers.implies(self.conditions, condition):
             return True
-        if self.implies(condition.negated()):
+        if integers.implies(self.conditions, condition.negated()):
             return False
         (tight,) = integers.tightened([condition])
         raise NeedsCaseError(tight)

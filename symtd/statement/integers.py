@@ -61,6 +61,7 @@ def feasible(conditions: Conditions) -> bool:
     return FALSE not in project(conditions)
 
 
+@lru_cache(maxsize=1 << 14)
 def implies(conditions: Conditions, goal: Linear) -> bool:
     """Whether `goal >= 0` follows.
 

@@ -56,24 +56,24 @@ class Linear(NamedTuple):
         return self * factor
 
     def __neg__(self) -> Linear:
-        return self * -1
+        return Linear(_scaled(self.terms, -1), -self.constant)
 
     def __sub__(self, other: Linear | int) -> Linear:
-        return self + -other
+        if isinstance(other, int):
+            return Linear(self.terms, self.constant - other)
+        return Linear(_added(self.terms, _scaled(other.terms, -1)), self.constant - other.constant)
 
     def negated(self) -> Linear:
         """The condition that holds at exactly the integers where this one fails."""
-        return -self - 1
+        return Linear(_scaled(self.terms, -1), -self.constant - 1)
 
     def substitute(self, values: Mapping[str, Linear]) -> Linear:
         """Replace variables simultaneously."""
-        terms, constant = self
+        result = self
         for name, coefficient in self.terms:
             if (value := values.get(name)) is not None:
-                change = _added(value.terms, ((name, -1),))
-                terms = _added(terms, _scaled(change, coefficient))
-                constant += coefficient * value.constant
-        return Linear(terms, constant)
+                result = _moved(result, name, coefficient, value)
+        return result
 
     def at(self, point: Mapping[str, int]) -> int:
         value = self.constant
@@ -90,6 +90,11 @@ class Linear(NamedTuple):
             parts.append(f"{'-' if self.constant < 0 else '+'} {abs(self.constant)}")
         text = " ".join(parts)
         return text[2:] if text[0] == "+" else f"-{text[2:]}"
+
+
+@lru_cache(maxsize=1 << 13)
+def _moved(form: Linear, name: str, coefficient: int, value: Linear) -> Linear:
+    return form + (value - Linear.variable(name)) * coefficient
 
 
 @lru_cache(maxsize=1 << 12)
