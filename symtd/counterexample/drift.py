@@ -10,11 +10,9 @@ from symtd.statement.traversal import names_in, subterms
 
 def may_turn_late(statement: Statement) -> bool:
     """Whether a Min or a Max in an infinite sum could change sides at any index."""
-    restricted = (restriction.term for restriction in statement.restrictions)
     return any(
         isinstance(part, terms.Extremum | terms.Elementary) and drifts(statement, part)
-        for series in subterms(*statement.roots, *restricted)
-        if isinstance(series, terms.Sum) and series.upper is None
+        for series in statement.infinite_sums
         for part in below(statement, series.body)
     )
 

@@ -20,7 +20,6 @@ from symtd.expansion.survey import Survey
 from symtd.expansion.undefined import NoValueError
 from symtd.statement import terms
 from symtd.statement.claims import COMPARISONS, Restriction, Statement
-from symtd.statement.traversal import subterms
 
 
 def default_of(slot: Slot) -> Slot:
@@ -41,7 +40,7 @@ class Experiment:
         self._statement = statement
         self._choices = Choices(statement)
         self.places = [Places(restriction, point) for restriction in statement.restrictions]
-        parts = list(subterms(*statement.roots, *(r.term for r in statement.restrictions)))
+        parts = statement.parts
         # A factor such as k - 50 is 0 far from every entry.
         sizes = (max(abs(x.numerator), x.denominator) for x in survey.numbers)
         has_index = any(isinstance(part, terms.Index) for part in parts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from math import prod
 
 from symtd.statement import terms
@@ -21,18 +22,19 @@ class Survey:
     numbers: frozenset[Fraction]
 
     @staticmethod
+    @lru_cache(maxsize=8)
     def of(statement: Statement) -> Survey:
         bodies = (definition.body for definition in statement.definitions.values())
         layers = [list(subterms(body)) for body in bodies]
         restricted = (restriction.term for restriction in statement.restrictions)
         layers.append(list(subterms(statement.left, statement.right, *restricted)))
-        parts = [part for layer in layers for part in layer]
+        parts = statement.parts
         linear = [[form for part in layer for form in own_forms(part)] for layer in layers]
         linear[-1] += [form for restriction in statement.restrictions for form in restriction.guard]
         return Survey(
             any(isinstance(p, terms.Power) and p.can_divide for p in parts),
             any(isinstance(p, terms.Extremum) for p in parts),
-            any(isinstance(p, terms.Sum) and p.upper is None for p in parts),
+            bool(statement.infinite_sums),
             prod(max((abs(c) for f in layer for _, c in f.terms), default=1) for layer in linear),
             sum(max((abs(form.constant) for form in layer), default=0) for layer in linear),
             frozenset(part.value for part in parts if isinstance(part, terms.Number)),

@@ -20,9 +20,7 @@ from symtd.kernel.power_series import is_scalar
 from symtd.kernel.rules import Rules
 from symtd.kernel.scope import RejectedError, Scope
 from symtd.search.random_mdp import SIZE, Path, RandomMdp
-from symtd.statement import terms
 from symtd.statement.linear import Linear
-from symtd.statement.traversal import subterms
 
 # An integer for each index and point, a vector for each hole, and perhaps a trajectory.
 Assignment = Mapping[str, Any]
@@ -32,6 +30,7 @@ _DIMENSION = 3
 _PATH, _MOVING, _ORDERS_LEFT = "#path", "#moving", "#orders"
 # With scalars that are multiples of a prime, a series ends modulo a power of that prime.
 _SMALL_PRIME, _ORDERS = 32_749, 4
+_ENTRY, _REF, _POINT, _VISIT = Kind.ENTRY, Kind.REF, Kind.POINT, Kind.VISIT  # quicker to look up
 
 
 class RandomWorld:
@@ -41,20 +40,24 @@ class RandomWorld:
         self._rules, self._chance = rules, chance
         self._random = Random(seed)
         self._known: dict[Any, Any] = {}
-        parts = subterms(*rules.statement.roots)
-        self._has_series = any(isinstance(t, terms.Sum) and t.upper is None for t in parts)
+        self._has_series = bool(rules.statement.infinite_sums)
+        self._is_about_mdp = rules.statement.is_about_mdp
         self._modulus = _SMALL_PRIME**_ORDERS if self._has_series else PRIME
         self._mdp = RandomMdp(self._drawn)
 
     def value(self, polynomial: Polynomial, point: Assignment) -> Any:
         spend(1 + len(polynomial.terms))
-        atoms = {atom: self._atom(atom, point) for atom in polynomial.atoms}
-        for atom in (atom for atom in atoms if atom.shape == "reward"):
-            atoms[atom] = self._drawn("reward", atoms[atom])
-        return sum(
-            prod((atoms[a] if n == 1 else atoms[a] ** n for a, n in m), start=self._number(c))
-            for m, c in polynomial.terms.items()
-        )
+        atoms = {}
+        for atom in polynomial.atoms:
+            value = self._atom(atom, point)
+            atoms[atom] = self._drawn("reward", value) if atom.shape == "reward" else value
+        total: Any = 0
+        for monomial, coefficient in polynomial.terms.items():
+            term = self._number(coefficient)
+            for atom, n in monomial:
+                term = term * (atoms[atom] if n == 1 else atoms[atom] ** n)
+            total = total + term
+        return total
 
     def _number(self, number: Coefficient) -> Any:
         top = nmod(number.numerator, self._modulus)
@@ -67,34 +70,33 @@ class RandomWorld:
             return value * 0
 
     def _atom(self, atom: Atom, point: Assignment) -> Any:
-        at = tuple(index.at(point) for index in atom.indices)
-        if atom.kind is Kind.POINT:
+        kind = atom.kind
+        if kind is _POINT:
             flip = point.get(FLIPPED, 0) * atom.name.startswith(FIXED)
             return point[atom] if atom in point else (int(self._drawn(atom)) + flip) % SIZE
-        if atom.kind is Kind.VISIT:
-            path = point.get(_PATH)
-            return path.read(atom.shape, *at) if path else int(self._drawn(atom.shape, at)) % SIZE
-        if atom.kind is Kind.ENTRY or (atom.kind is Kind.REF and atom.shape != "random"):
-            key: Any = atom.kind, atom.name, at
-        elif any(not isinstance(point[name], int) for name in atom.variables):
-            return self._compute(atom, at, point)
+        if kind is _VISIT:
+            path, time = point.get(_PATH), atom.indices[0].at(point)
+            if path:
+                return path.read(atom.shape, time)
+            return int(self._drawn(atom.shape, (time,))) % SIZE
+        if kind is _ENTRY or (kind is _REF and atom.shape != "random"):
+            key: list[Any] = [kind, atom.name, *[index.at(point) for index in atom.indices]]
         else:
-            key = atom, point.get(_ORDERS_LEFT), *(point[name] for name in atom.variables)
-            if self._rules.statement.is_about_mdp:
+            key = [point[name] for name in atom.variables]
+            if any(type(value) is not int for value in key):
+                return self._compute(atom, point)
+            key += atom, point.get(_ORDERS_LEFT)
+            if self._is_about_mdp:
                 free = free_points(atom)
-                if _PATH in point and any(inner.kind is not Kind.POINT for inner in free):
-                    return self._compute(atom, at, point)
-                key = (
-                    key,
-                    point.get(_MOVING),
-                    point.get(FLIPPED),
-                    *(point.get(inner) for inner in free),
-                )
-        if key not in self._known:
-            self._known[key] = self._compute(atom, at, point)
-        return self._known[key]
+                if _PATH in point and any(inner.kind is not _POINT for inner in free):
+                    return self._compute(atom, point)
+                key += point.get(_MOVING), point.get(FLIPPED), *map(point.get, free)
+        if (known := self._known.get(found := tuple(key))) is None:
+            known = self._known[found] = self._compute(atom, point)
+        return known
 
-    def _compute(self, atom: Atom, at: tuple[int, ...], point: Assignment) -> Any:
+    def _compute(self, atom: Atom, point: Assignment) -> Any:
+        at = tuple([index.at(point) for index in atom.indices])
         match atom.kind:
             case Kind.ENTRY:
                 return self._draw(atom)

@@ -11,7 +11,16 @@ from itertools import groupby
 from symtd.errors import InputError
 from symtd.statement import diagnostics, terms
 from symtd.statement.application import applied
-from symtd.statement.claims import Clause, Definition, Draft, Region, Restriction, Statement, admits
+from symtd.statement.claims import (
+    Clause,
+    Definition,
+    Draft,
+    Region,
+    Restriction,
+    Statement,
+    admits,
+    pinned,
+)
 from symtd.statement.extrema import settled
 from symtd.statement.linear import Linear, written
 from symtd.statement.terms import HORIZON, Term
@@ -173,7 +182,7 @@ def _bounds_on_formulas(draft: Draft, clauses: Clauses) -> Iterator[Restriction]
 
 def _decided(cases: Sequence[tuple[Region, Term]], otherwise: Term) -> Term:
     """The value of the first case that applies. A long table is searched by halves."""
-    runs = groupby(cases, key=lambda case: (pin := diagnostics.pinned(case[0])) and pin.terms)
+    runs = groupby(cases, key=lambda case: (pin := pinned(case[0])) and pin.terms)
     for is_table, run in reversed([(key, list(run)) for key, run in runs]):
         otherwise = (_halved if is_table and len(run) > _SHORT_TABLE else _tried)(run, otherwise)
     return otherwise

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal
 
 from symtd.statement.linear import Linear
-from symtd.statement.terms import HORIZON, Entry, MdpTerm, Named, Sort, Term
+from symtd.statement.terms import HORIZON, Entry, MdpTerm, Named, Sort, Sum, Term
 from symtd.statement.traversal import free_variables, names_in, subterms
 
 Relation = Literal[">=", ">", "<=", "<", "!=", "=="]
@@ -29,6 +29,11 @@ COMPARISONS = {
 
 def admits(bounds: Iterable[Bound], value: Fraction) -> bool:
     return all(COMPARISONS[relation](value, end) for relation, end in bounds)
+
+
+def pinned(conditions: Region) -> Linear | None:
+    """The form that the first two conditions hold at 0, as in a row of a table."""
+    return conditions[0] if conditions[1:] and conditions[1] == -conditions[0] else None
 
 
 @dataclass(frozen=True)
@@ -128,9 +133,17 @@ class Statement:
         return "vector" if name in self.vectors else "flag" if name in self.binary else "real"
 
     @cached_property
+    def parts(self) -> tuple[Term, ...]:
+        """Every term in its sides, its definitions and its restrictions."""
+        return tuple(subterms(*self.roots, *(each.term for each in self.restrictions)))
+
+    @cached_property
     def is_about_mdp(self) -> bool:
-        restricted = (restriction.term for restriction in self.restrictions)
-        return any(isinstance(term, MdpTerm) for term in subterms(*self.roots, *restricted))
+        return any(isinstance(term, MdpTerm) for term in self.parts)
+
+    @cached_property
+    def infinite_sums(self) -> tuple[Sum, ...]:
+        return tuple(part for part in self.parts if isinstance(part, Sum) and part.upper is None)
 
     @property
     def has_equations(self) -> bool:

@@ -35,8 +35,7 @@ class Convergence:
 
 def convergence(statement: Statement) -> Convergence | None:
     """None if nothing in the statement is infinite."""
-    parts = list(subterms(*statement.roots, *(r.term for r in statement.restrictions)))
-    sums = [part for part in parts if isinstance(part, terms.Sum) and part.upper is None]
+    parts, sums = statement.parts, statement.infinite_sums
     values = (p for p in parts if isinstance(p, terms.Quantity) and p.kind in ("v", "q"))
     discounts = tuple(dict.fromkeys(value.arguments[-1] for value in values))
     if not sums and not discounts:

@@ -9,7 +9,7 @@ from itertools import chain
 
 from symtd.errors import InputError, Phrase, UndecidedError
 from symtd.statement import terms
-from symtd.statement.claims import Clause, Definition, Draft, Region
+from symtd.statement.claims import Clause, Definition, Draft, Region, pinned
 from symtd.statement.integers import implies
 from symtd.statement.linear import Linear
 from symtd.statement.terms import Term
@@ -38,11 +38,6 @@ def check_scalars(clauses: Mapping[str, Sequence[Clause]]) -> None:
         raise InputError(
             _shown(first), " is circular: ", first.left, " depends on itself"
         ) from None
-
-
-def pinned(conditions: Region) -> Linear | None:
-    """The form that the first two conditions hold at 0, as in a row of a table."""
-    return conditions[0] if conditions[1:] and conditions[1] == -conditions[0] else None
 
 
 def unenforced(draft: Draft, clauses: Mapping[str, Sequence[Clause]]) -> Iterator[str]:

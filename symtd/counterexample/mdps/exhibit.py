@@ -13,7 +13,6 @@ from symtd.counterexample.mdps.world import World
 from symtd.expansion.duals import Real, to_fraction
 from symtd.statement import terms
 from symtd.statement.finite_mdp import FiniteMdp, Label, Listing, Transition
-from symtd.statement.traversal import subterms
 
 # Not numbers, which a reader would take for rewards, nor letters that claims use.
 STATES, ACTIONS = ("X", "Y", "Z"), ("left", "right", "up")
@@ -24,7 +23,7 @@ class Exhibit:
     def __init__(self, laboratory: Laboratory) -> None:
         self._laboratory, self._world = laboratory, laboratory.world
         statement = laboratory.statement
-        self._parts = list(subterms(*statement.roots, *(r.term for r in statement.restrictions)))
+        self._parts = statement.parts
         self._states = STATES[: self._world.size.state]
         self._actions = ACTIONS[: self._world.size.action]
         self._rewards = tuple(map(to_fraction, laboratory.rewards))

@@ -25,7 +25,6 @@ from symtd.expansion.survey import Survey
 from symtd.expansion.undefined import NoValueError
 from symtd.statement import terms
 from symtd.statement.claims import Bound, Statement, admits
-from symtd.statement.traversal import subterms
 
 MAX_SCENES = 48
 MAX_ENDLESS_SCENES = 6
@@ -38,7 +37,7 @@ class Laboratory:
         """With an infinite sum, entries are 0 from a little beyond the indices in `around`."""
         self.statement, self.choices = statement, MdpChoices(statement)
         self._budget, self.survey = budget, Survey.of(statement)
-        parts = list(subterms(*statement.roots, *(r.term for r in statement.restrictions)))
+        parts = statement.parts
         require_support(statement, parts, self.survey.series)
         self._moving = sorted({part.policy for part in parts if isinstance(part, terms.Gradient)})
         self.starts = any(isinstance(p, terms.Expectation) and not p.known for p in parts)
