@@ -135,6 +135,7 @@ def trials(
     choices: Choices,
     hints: Sequence[Values],
     attempts: int = ATTEMPTS,
+    repairs: int = REPAIRS,
 ) -> Iterator[Trial]:
     """Most attempts start from a hint, and every other one of those leaves all other entries 0."""
     rng = Random(0)
@@ -143,7 +144,7 @@ def trials(
         choose = choices.chooser(rng, attempt, hint is not None)
         with suppress(TooLargeError):
             trial = run(hint or {}, choose)
-            for _ in range(REPAIRS if trial.values else 0):
+            for _ in range(repairs if trial.values else 0):
                 if not trial.violations:
                     break
                 slot = rng.choice(trial.blamed or list(trial.values))

@@ -130,6 +130,11 @@ def test_what_is_true_by_a_condition_or_a_law_of_logs_is_not_refuted(theorem):
     assert prove(theorem).status in ("proved", "undecided")
 
 
+def test_a_bound_on_rewards_may_use_the_letter_of_the_claim():
+    result = prove(claim(pi.E(R[t + 1], S[t]), 2, t >= 0, R[t] >= 2))
+    assert result.status == "refuted" and min(result.refutation.mdp.rewards) >= 2
+
+
 @pytest.mark.parametrize(
     ("theorem", "reason"),
     [

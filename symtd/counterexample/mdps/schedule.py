@@ -41,6 +41,7 @@ GLANCE_WORK, SEARCH_WORK, WITNESS_WORK = 40_000 * STEP, 250_000 * STEP, 1_500_00
 SIEVE_WORK = 2_000_000 * STEP
 MAX_SUSPECTS = 3
 CERTAIN_MDPS = 12
+REPAIRS = 12  # of one MDP that breaks a condition. Each is a whole new evaluation
 
 
 class Examination:
@@ -205,7 +206,7 @@ def _trials(laboratory: Laboratory, size: Size, point: Point, seen: Trial) -> It
     for seed in range(WILD_MDPS if wild else 2):
         yield (trial := run({}, choices.generic(seed, wild=seed > 1)))
     if (seen.violations or trial.violations) and (trial.left != trial.right or not trial.left):
-        yield from islice(trials(run, choices, ()), WILD_MDPS + 4)
+        yield from islice(trials(run, choices, (), repairs=REPAIRS), WILD_MDPS + 4)
 
 
 def _without_chance(laboratory: Laboratory, point: Point, size: Size, trial: Trial) -> Trial:

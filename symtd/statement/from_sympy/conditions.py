@@ -167,11 +167,15 @@ class Values:
             else:  # A counterexample meets it at every state, action and reward.
                 yield from self._restrictions(condition, reader)
 
-    def _restrictions(self, condition: Basic, reader: ExpressionReader) -> Iterator[Restriction]:
+    def _restrictions(
+        self, condition: Relational, reader: ExpressionReader
+    ) -> Iterator[Restriction]:
         letters = letters_of(condition, self._names)
         symbols = [self._names.objects[name] for name in sorted(letters)]
-        # A bound is on every entry, even if its letter is the claim's.
-        general = symbols if as_bound(condition) else [s for s in symbols if s not in reader.free]
+        # A bound is on every entry or every reward, even if its letter is the claim's.
+        subject, end = number_last(condition).args
+        is_bound = as_bound(condition) or (point_sort(subject) == "reward" and end.is_Number)
+        general = symbols if is_bound else [s for s in symbols if s not in reader.free]
         variables = tuple(map(reader.fresh, general))
         bindings = {
             **reader.free,
