@@ -141,6 +141,44 @@ def test_another_guard_against_zero_is_not_called_wrong():
     assert check(guarded, "grpo").status == "undecided"
 
 
+@pytest.mark.parametrize(
+    ("floor", "status"), [(0.0, "checked"), (-1.0, "checked"), (1.0, "refuted")]
+)
+def test_a_variance_may_be_computed_in_one_pass_and_clipped(floor, status):
+    def standardized(rewards, gamma):
+        entries = to_go(rewards, gamma)
+        mean = sum(entries) / len(entries)
+        variance = max(sum(x * x for x in entries) / len(entries) - mean * mean, floor)
+        return [(x - mean) / math.sqrt(variance + 1e-5) for x in entries]
+
+    assert check(standardized, "token-return+whitened").status == status
+
+
+@pytest.mark.parametrize(
+    ("quadratic", "status"),
+    [
+        (lambda x, y: x * x - 2 * x * y + y * y, "checked"),
+        (lambda x, y: x * x - 2 * x * y + 2 * y * y - 2 * y + 1, "checked"),
+        (lambda x, y: x * x - 2 * x * y + 2 * y * y - 2 * y + 0.999, "refuted"),
+        (lambda x, y: x * x - 2.001 * x * y + y * y + 1, "refuted"),
+        (lambda x, y: x * x + y + 1e9, "refuted"),
+    ],
+)
+def test_only_a_sum_of_squares_is_known_not_to_be_negative(quadratic, status):
+    def guarded(rewards):
+        return [x + (quadratic(rewards[0], rewards[-1]) < 0) for x in centred(rewards)]
+
+    assert check(guarded, "group-baseline").status == status
+
+
+def test_a_refutation_on_a_path_that_depends_on_a_square_root():
+    def shifted_back(rewards):
+        mean = sum(rewards) / len(rewards)
+        return [z + mean for z in z_score(rewards, 1, lambda var: math.sqrt(var + 1e-8))]
+
+    assert check(shifted_back, "grpo").status == "refuted"
+
+
 def test_groups_are_rows_but_whitening_is_over_the_batch():
     def by_row(rewards, gamma):
         return [z_score(row) for row in rewards]

@@ -22,7 +22,7 @@ from symtd.tracing.arrays.numpy_array import Array
 from symtd.tracing.arrays.operations import Data
 from symtd.tracing.arrays.python_backend import python_number
 from symtd.tracing.monitoring.frames import is_users
-from symtd.tracing.symbols import operators, scalar
+from symtd.tracing.symbols import elementary, operators, scalar
 from symtd.tracing.symbols.scalar import Op, Traced, lift
 
 
@@ -150,7 +150,7 @@ for _name in ("add", "radd", "sub", "rsub", "mul", "rmul"):
 for _name in (
     *operators.ARITHMETIC,
     *(f"r{n}" for n in operators.ARITHMETIC),
-    *operators.COMPARISONS,
+    *elementary.COMPARISONS,
     "neg",
 ):
     setattr(_Number, f"__{_name}__", _python_operator(f"__{_name}__"))

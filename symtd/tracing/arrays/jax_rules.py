@@ -19,20 +19,11 @@ from symtd.tracing.symbols import elementary
 
 MAX_ITERATIONS = 100_000
 _RENAMED = {
+    **elementary.SHORT_NAMES,
     "sub": "subtract",
-    "mul": "multiply",
-    "neg": "negative",
-    "abs": "absolute",
-    "pow": "power",
     "rem": "fmod",
     "min": "minimum",
     "max": "maximum",
-    "gt": "greater",
-    "lt": "less",
-    "ge": "greater_equal",
-    "le": "less_equal",
-    "eq": "equal",
-    "ne": "not_equal",
     "le_to": "less_equal",
     "lt_to": "less",
     "and": "bitwise_and",
@@ -303,7 +294,6 @@ _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         [
             "jit",
-            "pjit",
             "closed_call",
             "checkpoint",
             "remat2",

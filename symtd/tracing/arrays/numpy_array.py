@@ -385,5 +385,5 @@ def _operator(ufunc: Any, form: str) -> Callable[..., Any]:
 for _name, _title in {**operators.ARITHMETIC, "matmul": "matmul"}.items():
     for _form in ("", "r", "i"):
         setattr(Array, f"__{_form}{_name}__", _operator(getattr(np, _title), _form))
-for _name, _title in {**operators.COMPARISONS, **operators.UNARY}.items():
+for _name, _title in {**elementary.COMPARISONS, **operators.UNARY}.items():
     setattr(Array, f"__{_name}__", _operator(getattr(np, _title), ""))

@@ -203,6 +203,8 @@ class _Functions(TorchFunctionMode):
         if name in _LEAVING:
             with _unobserved():
                 return _LEAVING[name](self._shadows, args[0])
+        if name == "__array_wrap__" and numpy_array.is_symbolic(kwargs["array"]):
+            return _tensor(kwargs["array"], args[0].dtype)  # from `np.maximum(tensor, other)`
         if name in ("tensor", "as_tensor", "asarray", "new_tensor"):
             own = args[0].dtype if name == "new_tensor" else None
             values = args[own is not None] if len(args) > (own is not None) else kwargs["data"]

@@ -28,16 +28,7 @@ MOVING: dict[str, tuple[int, ...]] = {
 }
 
 _RENAMED = {
-    "mul": "multiply",
-    "neg": "negative",
-    "abs": "absolute",
-    "pow": "power",
-    "gt": "greater",
-    "lt": "less",
-    "ge": "greater_equal",
-    "le": "less_equal",
-    "eq": "equal",
-    "ne": "not_equal",
+    **elementary.SHORT_NAMES,
     "round": "rint",
     "sgn": "sign",
     "bitwise_not": "invert",
@@ -103,9 +94,15 @@ def _constant_pad(a: Data, widths: list[int], value: Any = 0) -> Data:
 
 def _convolution(signal: Data, kernel: Data, *options: Any) -> Data:
     bias, strides, padding, dilations, transposed, _, groups = options
-    if bias is not None or transposed or (*strides, *dilations, groups) != (1, 1, 1):
+    is_plain = bias is None and not transposed and {*strides, *dilations, groups} == {1}
+    if not is_plain or any(padding[:-1]) or any(size != 1 for size in kernel.shape[2:-1]):
         return operations.unknown("a convolution that is not a plain one along time", ())
-    return operations.correlate(_constant_pad(signal, padding * 2), kernel)
+    # `conv2d` with a kernel of one row convolves each row on its own.
+    rows = np.moveaxis(_constant_pad(signal, padding[-1:] * 2), 1, -2)
+    found = operations.correlate(
+        rows.reshape(-1, *rows.shape[-2:]), kernel.reshape(*kernel.shape[:2], -1)
+    )
+    return np.moveaxis(found.reshape(*rows.shape[:-2], *found.shape[1:]), -2, 1)
 
 
 def _scatter(combine: Any, a: Data, dim: int, index: Data, source: Any, reduce: Any = None) -> Data:

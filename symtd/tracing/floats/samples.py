@@ -21,6 +21,7 @@ from symtd.tracing.symbols.signs import sign
 
 _CORNERS = 4  # of the range of the rates
 _REPAIRS = 60
+_MOST_TERMS = 1_000_000  # evaluated in the search for numbers in one case
 _FLAG_RATES = (0.3, 0.0, 0.5, 0.2, 0.8, 0.0, 0.15)
 # Each makes an entry from a typical one, which is an eighth from -3 to 3 and not 0.
 _STYLES: tuple[Callable[[Fraction], Fraction], ...] = (
@@ -68,7 +69,7 @@ class InputRegion:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._pinned = {source: case.expand(scalar.symbol(source)) for source in case.pins}
-        self._rng = Random(0)
+        self._rng, self._terms = Random(0), 0
 
     def value(self, form: Form, values: Values) -> Fraction:
         """0 where the denominator is, which is outside the case."""
@@ -99,7 +100,7 @@ class InputRegion:
             broken = self.broken(values)
             if not broken:
                 return values
-            if isinstance(target := self._rng.choice(broken), Input):
+            if isinstance(target := self._rng.choice(broken), Input) or self._terms > _MOST_TERMS:
                 return None
             moves = [self.pin(moved) for moved in self._moves(target.polynomial, values)]
             scored = [(moved, self.broken(moved)) for moved in moves]
@@ -129,6 +130,7 @@ class InputRegion:
 
     def _at(self, polynomial: Polynomial, values: Values) -> Fraction:
         ring = self._case.ring
+        self._terms += len(polynomial) + ring.size
         point = [rational(Fraction(0))] * ring.size
         for index in ring.support(polynomial):
             source = ring.variables[index].meaning

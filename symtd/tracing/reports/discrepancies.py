@@ -147,12 +147,13 @@ def _expression(
     names: Mapping[Slot, str],
     flags: Mapping[Slot, Fraction],
 ) -> Expr | None:
+    """None if it is long, or holds more than inputs, such as a square root."""
     sources = {i: v.meaning for i, v in enumerate(ring.variables) if isinstance(v.meaning, Input)}
     fixed = {
         i: int(1 - flags[source.slot]) for i, source in sources.items() if source.slot in flags
     }
     polynomial = polynomial.subs(fixed) if fixed else polynomial
-    if len(polynomial) > _LONGEST_RESIDUAL:
+    if len(polynomial) > _LONGEST_RESIDUAL or not sources.keys() >= {*ring.support(polynomial)}:
         return None
     return sympy.Add(
         *(

@@ -132,11 +132,24 @@ FUNCTIONS: dict[str, Function] = {
     "sqrt": scalar.sqrt,
     "rsqrt": lambda a: divide(ONE, scalar.sqrt(a)),
 }
-for _alias, _name in {
-    "fabs": "absolute",
-    "float_power": "power",
-}.items():
-    FUNCTIONS[_alias] = FUNCTIONS[_name]
+FUNCTIONS |= {"fabs": absolute, "float_power": scalar.power}
+
+# The names that Python, PyTorch and JAX have in common, with NumPy's.
+COMPARISONS = {
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+    "eq": "equal",
+    "ne": "not_equal",
+}
+SHORT_NAMES = {
+    **COMPARISONS,
+    "mul": "multiply",
+    "neg": "negative",
+    "abs": "absolute",
+    "pow": "power",
+}
 
 
 def named(name: str) -> Function:

@@ -10,7 +10,7 @@ from typing import Any
 
 from symtd.tracing.monitoring.frames import Untraceable, here
 from symtd.tracing.symbols import scalar
-from symtd.tracing.symbols.elementary import FUNCTIONS, Function
+from symtd.tracing.symbols.elementary import COMPARISONS, FUNCTIONS, Function
 from symtd.tracing.symbols.scalar import Op, Traced, lift, settle, truth
 
 # By Python's names, with NumPy's.
@@ -25,14 +25,6 @@ ARITHMETIC = {
     "and": "bitwise_and",
     "or": "bitwise_or",
     "xor": "bitwise_xor",
-}
-COMPARISONS = {
-    "lt": "less",
-    "le": "less_equal",
-    "gt": "greater",
-    "ge": "greater_equal",
-    "eq": "equal",
-    "ne": "not_equal",
 }
 UNARY = {"neg": "negative", "pos": "positive", "abs": "absolute", "invert": "invert"}
 _NUMBERS = (int, float, Fraction)

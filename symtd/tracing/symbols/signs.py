@@ -89,8 +89,22 @@ class Knowledge:
                 signs -= {0}
         else:
             signs = between(*self._range(factor)) & self._chained(factor)
+        if -1 in signs and self._is_sum_of_squares(factor):
+            signs -= {-1}
         known = self.factors.get(Key(factor))
         return signs & known.signs if known else signs
+
+    def _is_sum_of_squares(self, rest: Polynomial) -> bool:
+        """For a quadratic, such as a variance written as mean(x²) - mean(x)². Completes squares."""
+        if rest.total_degree() != 2:
+            return False
+        for index in self.ring.support(rest):
+            if slope := rest.derivative(index):
+                curvature = slope.derivative(index).leading_coefficient()
+                if curvature <= 0:
+                    return False
+                rest = rest - slope * slope / (2 * curvature)
+        return bool(rest.leading_coefficient() >= 0)
 
     def _chained(self, factor: Polynomial) -> Signs:
         """Of a - c, by what is known of a - b and b - c."""

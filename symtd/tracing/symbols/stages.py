@@ -25,8 +25,21 @@ def are_equal_in_stages(
     """Wherever the mask is 1 and the expected entry has a value. False says nothing."""
     if not all(entry.doubtful for entry in expected) or any(m.doubtful for m in mask):
         return False
+    outer = _entries(returned), _entries(expected)
+    inner = _uncentred(outer[0]), _uncentred(outer[1])
+    return any(_are_equal_at(case, *cuts, returned, expected, mask) for cuts in (outer, inner))
+
+
+def _are_equal_at(
+    case: Case,
+    our_entries: Sequence[Traced | None],
+    their_entries: Sequence[Traced | None],
+    returned: Sequence[Traced],
+    expected: Sequence[Traced],
+    mask: Sequence[Traced],
+) -> bool:
     entries: list[tuple[Traced, Traced, Traced]] = []
-    for ours, theirs, counts in zip(_entries(returned), _entries(expected), mask, strict=True):
+    for ours, theirs, counts in zip(our_entries, their_entries, mask, strict=True):
         if ours is None or theirs is None:
             return False
         gap = scalar.select(counts, scalar.subtract(ours, theirs), ZERO)
@@ -66,6 +79,15 @@ def _entries(outputs: Sequence[Traced]) -> list[Traced | None]:
         ]
         for output in outputs
     ]
+    return _unshared(parts)
+
+
+def _uncentred(entries: Sequence[Traced | None]) -> list[Traced | None]:
+    """Each x from x - mean, since a variance may be computed from either."""
+    return _unshared([entry.operands if entry is not None else () for entry in entries])
+
+
+def _unshared(parts: Sequence[Sequence[Traced]]) -> list[Traced | None]:
     uses = Counter(node.serial for found in parts for node in found)
     own = ([node for node in found if uses[node.serial] == 1] for found in parts)
     return [found[0] if len(found) == 1 else None for found in own]
