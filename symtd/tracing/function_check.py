@@ -14,12 +14,12 @@ from symtd.errors import InputError, UndecidedError
 from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays import backend
 from symtd.tracing.binding.matching import UnknownParametersError
-from symtd.tracing.checking.full_check import FunctionCheck, UnpickedOutputError, carry_out
+from symtd.tracing.checking.full_check import FunctionCheck, UnpickedOutputError, check_request
 from symtd.tracing.checking.nearby_requests import NearbyRequests, with_own_inputs
 from symtd.tracing.checking.previews import Preview
 from symtd.tracing.floats.replay import SHORT
 from symtd.tracing.reports import report_text
-from symtd.tracing.reports.discrepancies import finding
+from symtd.tracing.reports.discrepancies import discrepancy
 from symtd.tracing.request import Request, condition_texts
 from symtd.tracing.specs.spec import Spec
 
@@ -56,7 +56,7 @@ def verdict(request: Request, up_to: int, for_shell: bool = False) -> Result:
     backend.load("python")  # gives symbols their operators
     try:
         backend.load(request.arrays)
-        check = carry_out(request, up_to)
+        check = check_request(request, up_to)
     except (UnknownParametersError, UnpickedOutputError) as error:
         results = error.results if isinstance(error, UnpickedOutputError) else []
         if request.reference and request.output is None and results:
@@ -83,7 +83,7 @@ def bound(up_to: int) -> int:
 def as_result(check: FunctionCheck, up_to: int, hint: str = "") -> Result:
     contract, evidence = check.contract, check.evidence
     if evidence.witness:
-        report = finding(evidence.witness, contract, evidence.is_erratic)
+        report = discrepancy(evidence.witness, contract, evidence.is_erratic)
         reason = report_text.refuted(contract, report, hint)
         return Result(
             check.status, reason, horizons=evidence.horizons, refutation=report.refutation

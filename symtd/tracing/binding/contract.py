@@ -18,20 +18,18 @@ from symtd.statement.claims import Statement, admits
 from symtd.statement.terms import HORIZON, Term
 from symtd.statement.traversal import free_variables, names_in
 from symtd.tracing.binding.batch_layout import Layout
-from symtd.tracing.binding.matching import Argument as Argument
-from symtd.tracing.binding.matching import Matching
+from symtd.tracing.binding.matching import Argument, Matching
 from symtd.tracing.request import Request
 from symtd.tracing.specs.formulas import STEP
 from symtd.tracing.specs.named_specs import GROUP_Z_SCORE
 from symtd.tracing.specs.narrowing import Narrowing, StepCondition
-from symtd.tracing.specs.spec_values import SpecValues
-from symtd.tracing.specs.spec_values import Values as Values
+from symtd.tracing.specs.spec_values import SpecValues, Values
 from symtd.tracing.specs.whitening import has_two_entries
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.outputs import Output
 from symtd.tracing.symbols.scalar import ONE, Input, Traced
 
-_ATTEMPTS = 60  # at finding inputs that meet the conditions
+_ATTEMPTS = 60  # at discrepancy inputs that meet the conditions
 _USUAL_HORIZONS = (4, 3, 2, 1, 6)
 _FLAG_RATES = (0.0, 0.5, 1.0, 0.2, 0.8)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays import backend
 from symtd.tracing.binding.contract import Contract, Rollout
 from symtd.tracing.checking.tracer import Tracer
-from symtd.tracing.floats.long_rollouts import Ladder, LongRollout
+from symtd.tracing.floats.long_rollouts import LongReplays, LongRollout
 from symtd.tracing.floats.replay import HALF_PRECISION_ROUNDING, SHORT, Replay
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.floats.trials import REPLAYS, Trials
@@ -27,13 +26,12 @@ from symtd.tracing.monitoring import deadline
 from symtd.tracing.monitoring.watch import Watch, located
 from symtd.tracing.monitoring.work_meter import SECOND
 from symtd.tracing.symbols import scalar
-from symtd.tracing.symbols.paths import Suspicion
+from symtd.tracing.symbols.paths import Doubt
 from symtd.tracing.symbols.redirect import Redirection
 
 _LAST_SWEPT = 12  # once the verdict cannot be `checked`, only the bound is tried beyond this
 _DOUBTS = 12  # followed up at one horizon
 _REPLAY_WORK = 2 * SECOND  # for the lengths between `SHORT` and the bound
-_ONE_AT_A_TIME = threading.RLock()
 
 
 class NeverRunsError(UndecidedError):
@@ -63,7 +61,7 @@ def examine(
     function: Callable[..., Any], contract: Contract, arrays: str, up_to: int, long: bool = True
 ) -> Evidence:
     """`long` asks for replays on floats beyond `up_to`, unless that is below the usual bound."""
-    with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), deadline.enforced():
+    with warnings.catch_warnings(action="ignore"), deadline.enforced():
         try:
             return _Examination(function, contract, arrays, up_to).evidence(long)
         except deadline.Overdue as error:
@@ -93,7 +91,7 @@ class _Examination:
         self._up_to, self._short = up_to, min(up_to, SHORT)
         self._contract = contract
         self._trials = Trials(function, contract, self._backend)
-        self._ladder = Ladder(self._trials, contract)
+        self._long_replays = LongReplays(self._trials, contract)
         self._on_floats, self._on_symbols = Watch(), Watch()
         self._warm_up()
         self._tracer = Tracer(function, contract.reference, arrays, Redirection(self._on_floats))
@@ -123,8 +121,8 @@ class _Examination:
         return Evidence(
             (*self._agreed,),
             obstacle=self._obstacle,
-            replayed=(*self._ladder.agreed,),
-            modified=(*self._trials.player.modified,),
+            replayed=(*self._long_replays.agreed,),
+            modified=(*self._trials.caller.modified,),
             unreplayed=(*self._unreplayed,),
         )
 
@@ -140,9 +138,9 @@ class _Examination:
         return None
 
     def _long_failure(self) -> Witness | None:
-        if self._trials.player.has_half_precision:  # a long sum is mostly rounding
+        if self._trials.caller.has_half_precision:  # a long sum is mostly rounding
             return None
-        found = self._ladder.climb(beyond=self._up_to)
+        found = self._long_replays.first_failure(beyond=self._up_to)
         if found is None or not found.replay.has_numbers or self._on_floats.handover:
             return found
         # Rounding can build up in a long rollout, so the same numbers are also run exactly.
@@ -160,7 +158,7 @@ class _Examination:
         for horizon in dict.fromkeys([self._short, 1, 2, 3, 4]):
             instances = self._contract.instances(horizon)
             for at in instances[:1] + instances[1:][-1:]:
-                with self._trials.player.watched(self._on_floats):
+                with self._trials.caller.watched(self._on_floats):
                     for played in islice(self._trials.typical(at), REPLAYS):
                         if played.is_several:
                             raise SeveralResultsError
@@ -189,7 +187,7 @@ class _Examination:
             self._obstacle = self._obstacle or f"at T = {horizon} {error}"
             self._is_past_limit = True
             return self._trials.sweep(at)
-        self._trials.player.has_half_precision |= self._tracer.has_half_precision
+        self._trials.caller.has_half_precision |= self._tracer.has_half_precision
         if found or doubt:
             return found or self._trials.sweep(at, doubt if doubt and doubt.obstacle else None)
         if worst and (worst.fails or worst.stale) and self._tracer.has_half_precision:
@@ -197,18 +195,18 @@ class _Examination:
         if worst and (worst.fails or worst.stale):
             return self._floats_disagree(worst)
         if is_watched and not self._obstacle:
-            self._obstacle = self._difference_in_conduct(at, rollout)
+            self._obstacle = self._difference_in_behaviour(at, rollout)
             return self._trials.sweep(at) if self._obstacle else None
         return None
 
     def _followed_up(
-        self, doubts: Iterable[Suspicion], at: Point
-    ) -> tuple[Witness | None, Suspicion | None]:
+        self, doubts: Iterable[Doubt], at: Point
+    ) -> tuple[Witness | None, Doubt | None]:
         """A witness, or else the last doubt that stands."""
-        standing: list[Suspicion] = []
+        standing: list[Doubt] = []
         harmless: set[str] = set()
         for doubt in doubts:
-            self._trials.player.has_half_precision |= self._tracer.has_half_precision
+            self._trials.caller.has_half_precision |= self._tracer.has_half_precision
             if doubt.is_unused and doubt.obstacle in harmless:
                 continue
             if doubt.in_reference and self._trials.claims_nothing(doubt, at):
@@ -225,12 +223,12 @@ class _Examination:
         return None, standing[-1] if standing else None
 
     def _worst_replay(self, at: Point, rollout: Rollout, watch: Watch | None) -> Replay | None:
-        horizon, meter = at[HORIZON], self._trials.player.meter
+        horizon, meter = at[HORIZON], self._trials.caller.meter
         start = meter.work
         if SHORT < horizon < self._up_to and self._replay_work > _REPLAY_WORK:
             self._unreplayed[horizon] = None
             return None
-        with self._trials.player.watched(watch):
+        with self._trials.caller.watched(watch):
             if SHORT < horizon < self._up_to:
                 count = 1 if self._backend.compiles else 2
                 played = [*islice(LongRollout(self._trials, at, rollout).replays(), count)]
@@ -240,7 +238,7 @@ class _Examination:
                 played = self._trials.one_round(at, is_brief)
         return max(played, key=lambda replay: replay.error / replay.tolerance)
 
-    def _difference_in_conduct(self, at: Point, rollout: Rollout) -> str:
+    def _difference_in_behaviour(self, at: Point, rollout: Rollout) -> str:
         """Why the run on symbols is no model of an ordinary run, if it is not."""
         floats, symbols = self._on_floats, self._on_symbols
         for step, kind in symbols.errors:
@@ -283,7 +281,7 @@ class _Examination:
         return None
 
 
-def _unconfirmed(doubt: Suspicion, at: Point, arrays: str) -> str:
+def _unconfirmed(doubt: Doubt, at: Point, arrays: str) -> str:
     if doubt.is_ours:
         return backend.our_fault(arrays, doubt.obstacle)
     if doubt.obstacle:

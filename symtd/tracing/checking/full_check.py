@@ -53,19 +53,19 @@ class FunctionCheck:
         return bool(self.failure or (witness and not witness.replay.has_numbers))
 
 
-def carry_out(request: Request, up_to: int, long: bool = True) -> FunctionCheck:
+def check_request(request: Request, up_to: int, long: bool = True) -> FunctionCheck:
     """`long` asks for replays on floats beyond `up_to`."""
-    check = _in_its_own_way(request, up_to, long)
+    check = _check_as_it_can_be_called(request, up_to, long)
     if check.status is Status.CHECKED and has_changed_since_first_call(request):
         obstacle = "its first call gave another result than the same call does later"
         return replace(check, evidence=Evidence((), obstacle=obstacle))
     return check
 
 
-def _in_its_own_way(request: Request, up_to: int, long: bool) -> FunctionCheck:
+def _check_as_it_can_be_called(request: Request, up_to: int, long: bool) -> FunctionCheck:
     contract = Contract(request)
     if contract.formulas.whitened:
-        return _whitened(prepared(request, up_to).contract.request, up_to, long)
+        return _check_whitened(prepared(request, up_to).contract.request, up_to, long)
     if request.reference:
         contract = _runnable(contract, up_to).contract
     check = _examined(contract, up_to, long)
@@ -155,7 +155,7 @@ def _conventions(request: Request, up_to: int) -> Iterator[Whitening]:
         yield replace(own, ddof=1 - own.ddof)
 
 
-def _whitened(request: Request, up_to: int, long: bool) -> FunctionCheck:
+def _check_whitened(request: Request, up_to: int, long: bool) -> FunctionCheck:
     contract = Contract(request)
     shortest = next(filter(contract.instances, range(1, up_to + 1)), up_to)
     conventions = dict.fromkeys(twin for c in _conventions(request, up_to) for twin in c.twins)
@@ -165,18 +165,18 @@ def _whitened(request: Request, up_to: int, long: bool) -> FunctionCheck:
     whitening = request.whitening or Whitening()
     check = _examined(Contract(request), up_to, long)
     if _is_within_conventions(check, whitening.ddof):
-        return _nearly(check)
+        return _undecided_for_its_guard(check)
     if _is_within_conventions(check, ddof := 1 - whitening.ddof):
         other = replace(request, whitening=replace(whitening, ddof=ddof))
         second = _examined(Contract(other), up_to, long)
         if _is_within_conventions(second, ddof):
-            return _nearly(second)
+            return _undecided_for_its_guard(second)
         if not _is_within_conventions(second, whitening.ddof):
             return second
     return check
 
 
-def _nearly(check: FunctionCheck) -> FunctionCheck:
+def _undecided_for_its_guard(check: FunctionCheck) -> FunctionCheck:
     whitening = check.contract.request.whitening
     obstacle = f"it is close to {whitening}, but guards against a spread of 0 otherwise"
     return replace(check, evidence=Evidence(check.evidence.horizons, obstacle=obstacle))

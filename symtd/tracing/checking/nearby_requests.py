@@ -17,7 +17,7 @@ from symtd.tracing.binding.matching import Matching, UnknownParametersError
 from symtd.tracing.checking.full_check import (
     FunctionCheck,
     UnpickedOutputError,
-    carry_out,
+    check_request,
     prepared,
 )
 from symtd.tracing.checking.previews import HungError
@@ -90,7 +90,7 @@ _SPECIAL_CASES = (
 
 class NearbyRequests:
     def __init__(self, up_to: int, failing: int | None = None, long: bool = False) -> None:
-        """The user's own request fails at the horizon `failing`. `long` is as for `carry_out`."""
+        """The user's request fails at the horizon `failing`. `long` is as for `check_request`."""
         self._up_to, self._failing, self._long = up_to, failing, long
         self._previews = self._checks = 0
         self.unconfirmed: FunctionCheck | None = None  # agreed on floats, and was not refuted
@@ -128,7 +128,7 @@ class NearbyRequests:
                 self._previews += 1
                 if not preview.agrees(self._failing):
                     continue
-                check = carry_out(preview.contract.request, self._up_to, self._long)
+                check = check_request(preview.contract.request, self._up_to, self._long)
             except HungError:
                 return None
             except (InputError, UndecidedError):

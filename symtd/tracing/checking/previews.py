@@ -14,11 +14,12 @@ from symtd.expansion.arithmetic import Point
 from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays import backend
 from symtd.tracing.arrays.nests import leaves
-from symtd.tracing.binding.contract import Contract, Values
+from symtd.tracing.binding.contract import Contract
 from symtd.tracing.floats.replay import SHORT, Replay
 from symtd.tracing.floats.trials import Trials
 from symtd.tracing.monitoring import deadline
 from symtd.tracing.request import Request
+from symtd.tracing.specs.spec_values import Values
 from symtd.tracing.specs.whitening import Sample, Whitening, fitted
 from symtd.tracing.symbols.outputs import place
 

@@ -9,14 +9,15 @@ from typing import Any
 from symtd.errors import UndecidedError
 from symtd.expansion.budget import STEP, Budget
 from symtd.tracing.arrays import backend
-from symtd.tracing.binding.contract import Argument, Rollout
+from symtd.tracing.binding.contract import Rollout
+from symtd.tracing.binding.matching import Argument
 from symtd.tracing.monitoring import deadline
 from symtd.tracing.monitoring.watch import Watch
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.forms import FormRing, RingFull
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.outputs import Output
-from symtd.tracing.symbols.paths import Exploration, Outputs, ReferenceFails, Suspicion
+from symtd.tracing.symbols.paths import Doubt, Exploration, Outputs, ReferenceFails
 from symtd.tracing.symbols.redirect import Redirection
 
 WORK = 100_000_000 * STEP  # for all horizons together
@@ -46,7 +47,7 @@ class Tracer:
 
     def doubts(
         self, rollout: Rollout, horizon: int, goal: int, watch: Watch | None = None
-    ) -> Iterator[Suspicion]:
+    ) -> Iterator[Doubt]:
         """Raises UndecidedError past a limit. `goal` is the horizon that is aimed for."""
         self._forecast(horizon, goal)
         while True:

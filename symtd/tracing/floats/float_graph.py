@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from symtd.tracing.arrays.nests import leaves
-from symtd.tracing.binding.contract import Rollout, Values
+from symtd.tracing.binding.contract import Rollout
 from symtd.tracing.floats.replay import RolloutNumbers
+from symtd.tracing.specs.spec_values import Values
 from symtd.tracing.symbols.scalar import Op, Traced
 
 _RULES: dict[Op, Callable[..., float]] = {

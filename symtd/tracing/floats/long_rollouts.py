@@ -14,13 +14,14 @@ from symtd.expansion.evaluator import DEFAULT_WORK
 from symtd.expansion.instances import Instances
 from symtd.statement.claims import admits
 from symtd.statement.terms import HORIZON
-from symtd.tracing.binding.contract import Contract, Rollout, Values
+from symtd.tracing.binding.contract import Contract, Rollout
 from symtd.tracing.floats import simplest_rollout
 from symtd.tracing.floats.float_graph import FloatGraph
 from symtd.tracing.floats.replay import ROUNDING, Replay
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.floats.trials import Trials
 from symtd.tracing.monitoring.work_meter import SECOND
+from symtd.tracing.specs.spec_values import Values
 
 LENGTHS = (19, 64, 256, 1100)  # some fill their last block, and some do not
 _ONE_CALL, _ALL_CALLS, _SHRINKING = 5 * SECOND, 2 * SECOND, 5 * SECOND
@@ -34,7 +35,7 @@ class LongRollout:
     def __init__(self, trials: Trials, at: Point, rollout: Rollout) -> None:
         self._trials, self._at = trials, at
         self._inputs, self._graph = dict(rollout.inputs), FloatGraph(rollout)
-        self._meter = trials.player.meter
+        self._meter = trials.caller.meter
         self._meter.work += _BUILDING * self._graph.size
 
     def replays(self) -> Iterator[Replay]:
@@ -57,7 +58,7 @@ class LongRollout:
 
     def _play(self, values: Values) -> Replay:
         self._meter.work += _EVALUATING * self._graph.size
-        return self._trials.player.play(self._at, values, self._graph.numbers(values), ROUNDING)
+        return self._trials.caller.play(self._at, values, self._graph.numbers(values), ROUNDING)
 
     def _sample(self, below_one: float, flagged: float) -> Values:
         rng = Random(self._at[HORIZON])
@@ -76,15 +77,15 @@ class LongRollout:
         return values  # type: ignore[return-value]
 
 
-class Ladder:
+class LongReplays:
     """Tries each of `LENGTHS`, until the next one looks too slow."""
 
     def __init__(self, trials: Trials, contract: Contract) -> None:
         self._trials, self._contract = trials, contract
-        self._meter = trials.player.meter
+        self._meter = trials.caller.meter
         self.agreed: list[int] = []
 
-    def climb(self, beyond: int) -> Witness | None:
+    def first_failure(self, beyond: int) -> Witness | None:
         instances = filter(None, map(self._contract.instances, range(beyond, 0, -1)))
         self._short = next(instances, [])[:5][-1:]
         end = self._meter.work + _ALL_CALLS

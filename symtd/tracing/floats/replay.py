@@ -14,11 +14,13 @@ from symtd.expansion.arithmetic import Point
 from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays.backend import Backend
 from symtd.tracing.arrays.nests import leaves, mapped
-from symtd.tracing.binding.contract import Argument, Rollout, Values
+from symtd.tracing.binding.contract import Rollout
+from symtd.tracing.binding.matching import Argument
 from symtd.tracing.monitoring import deadline
 from symtd.tracing.monitoring.frames import Untraceable, described
 from symtd.tracing.monitoring.watch import Watch
 from symtd.tracing.monitoring.work_meter import WorkMeter
+from symtd.tracing.specs.spec_values import Values
 from symtd.tracing.symbols.outputs import flattened, place
 from symtd.tracing.symbols.scalar import Op, Traced
 
@@ -109,7 +111,7 @@ class RolloutNumbers(NamedTuple):
         return cls.of(rollout, lambda x: x.value if x.op is Op.CONSTANT else math.nan)
 
 
-class Player:
+class FloatCaller:
     def __init__(
         self, function: Callable[..., Any], reference: Callable[..., Any] | None, backend: Backend
     ) -> None:

@@ -12,7 +12,7 @@ from symtd.counterexample.numbers import Slot
 from symtd.counterexample.witness import Choices
 from symtd.expansion.packed_polynomials import fraction, rational
 from symtd.statement.claims import admits
-from symtd.tracing.binding.contract import Values
+from symtd.tracing.specs.spec_values import Values
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.forms import Form, Polynomial, Question, Sealed
 from symtd.tracing.symbols.input_cases import Case

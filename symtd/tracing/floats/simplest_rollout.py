@@ -8,10 +8,10 @@ from fractions import Fraction
 from itertools import islice
 
 from symtd.counterexample.witness import Choices, Trial, simplified
-from symtd.tracing.binding.contract import Values
 from symtd.tracing.floats.replay import Replay
 from symtd.tracing.floats.samples import InputRegion
-from symtd.tracing.symbols.paths import Suspicion
+from symtd.tracing.specs.spec_values import Values
+from symtd.tracing.symbols.paths import Doubt
 
 _STARTS = 30
 _REPLAYS = 6
@@ -23,18 +23,18 @@ Play = Callable[[Values], Replay]
 class Witness:
     replay: Replay
     position: int = 0
-    doubt: Suspicion | None = None
+    doubt: Doubt | None = None
 
 
 def from_replay(
-    failing: Replay, play: Play, choices: Choices, doubt: Suspicion | None = None
+    failing: Replay, play: Play, choices: Choices, doubt: Doubt | None = None
 ) -> Witness:
     found = play(simplest(failing.values, lambda values: play(values).fails, choices))
     shown = found if found.fails else failing
     return Witness(shown, shown.worst if shown.has_numbers else 0, doubt)
 
 
-def inside(doubt: Suspicion, starts: Iterable[Values]) -> Iterator[Values]:
+def inside(doubt: Doubt, starts: Iterable[Values]) -> Iterator[Values]:
     """A few rollouts in the doubt's case."""
     region = InputRegion(doubt.case)
     moved = (region.near(start, lambda _: True) for start in islice(starts, _STARTS))
@@ -42,7 +42,7 @@ def inside(doubt: Suspicion, starts: Iterable[Values]) -> Iterator[Values]:
 
 
 def from_doubt(
-    doubt: Suspicion, starts: Iterable[Values], play: Play, choices: Choices
+    doubt: Doubt, starts: Iterable[Values], play: Play, choices: Choices
 ) -> Witness | None:
     region, difference = InputRegion(doubt.case), doubt.difference
 

@@ -15,11 +15,12 @@ from symtd.counterexample.witness import Choices
 from symtd.expansion.arithmetic import Point
 from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays.backend import Backend
-from symtd.tracing.binding.contract import Contract, Values
+from symtd.tracing.binding.contract import Contract
 from symtd.tracing.floats import samples, simplest_rollout
-from symtd.tracing.floats.replay import ROUNDING, SHORT, Player, Replay, RolloutNumbers
+from symtd.tracing.floats.replay import ROUNDING, SHORT, FloatCaller, Replay, RolloutNumbers
 from symtd.tracing.floats.simplest_rollout import Witness
-from symtd.tracing.symbols.paths import Suspicion
+from symtd.tracing.specs.spec_values import Values
+from symtd.tracing.symbols.paths import Doubt
 
 REPLAYS = samples.ROUND
 _FEW, _MANY = 24, 200  # rollouts in a sweep, when they are dear and when they are cheap
@@ -29,14 +30,14 @@ _NUDGE = Fraction(1, 10**6)  # a few roundings of float32
 class Trials:
     def __init__(self, function: Callable[..., Any], contract: Contract, backend: Backend) -> None:
         self._contract, self._backend = contract, backend
-        self.player = Player(function, contract.reference, backend)
+        self.caller = FloatCaller(function, contract.reference, backend)
         self.choices = Choices(contract.statement)
         self._erratic = False
 
     def play(self, at: Point, values: Values, tolerance: float = ROUNDING) -> Replay:
         numbers = RolloutNumbers.exactly(self._contract.rollout(at, values))
         first_call = self._contract.request.first_call
-        played = self.player.play(at, values, numbers, tolerance, shares=bool(first_call))
+        played = self.caller.play(at, values, numbers, tolerance, shares=bool(first_call))
         if not (played.is_skipped or first_call):
             first_call.append(partial(self._has_changed, played))
         return played
@@ -50,27 +51,27 @@ class Trials:
         return [self._judged(at, v) for i, v in chosen if i in samples.KEY_SAMPLES or not is_brief]
 
     def sweep(
-        self, at: Point, doubt: Suspicion | None = None, tolerance: float = ROUNDING
+        self, at: Point, doubt: Doubt | None = None, tolerance: float = ROUNDING
     ) -> Witness | None:
         count = _FEW if self._backend.compiles or at[HORIZON] > SHORT else _MANY
         failing = next((r for r in islice(self.typical(at, tolerance), count) if r.fails), None)
         return self.simplified(failing, doubt) if failing else None
 
-    def simplified(self, failing: Replay, doubt: Suspicion | None = None) -> Witness:
+    def simplified(self, failing: Replay, doubt: Doubt | None = None) -> Witness:
         play = partial(self._judged, failing.at, tolerance=failing.tolerance)
         return simplest_rollout.from_replay(failing, play, self.choices, doubt)
 
-    def confirm(self, doubt: Suspicion, at: Point) -> Witness | None:
+    def confirm(self, doubt: Doubt, at: Point) -> Witness | None:
         return simplest_rollout.from_doubt(
             doubt, self._samples(at), partial(self._judged, at), self.choices
         )
 
-    def claims_nothing(self, doubt: Suspicion, at: Point) -> bool:
+    def claims_nothing(self, doubt: Doubt, at: Point) -> bool:
         """Whether the reference fails on ordinary numbers in that case too."""
         inside = simplest_rollout.inside(doubt, self._samples(at))
         return {self.play(at, values).is_skipped for values in inside} == {True}
 
-    def runs_in(self, doubt: Suspicion, at: Point) -> bool:
+    def runs_in(self, doubt: Doubt, at: Point) -> bool:
         """Whether numbers were found in that case, and the function raised nothing on them."""
         played = (self.play(at, v) for v in simplest_rollout.inside(doubt, self._samples(at)))
         return any(replay.has_numbers and not replay.is_skipped for replay in played)
@@ -95,7 +96,7 @@ class Trials:
 
     def _repeated(self, played: Replay, shares: bool = True) -> Replay:
         numbers = RolloutNumbers(played.arguments, played.expected, played.wanted_shape)
-        return self.player.play(played.at, played.values, numbers, played.tolerance, shares)
+        return self.caller.play(played.at, played.values, numbers, played.tolerance, shares)
 
     def _has_changed(self, played: Replay) -> bool:
         again = self._repeated(played)

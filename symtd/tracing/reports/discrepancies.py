@@ -16,7 +16,8 @@ from symtd.expansion.packed_polynomials import fraction
 from symtd.outcome import Refutation, Value
 from symtd.statement.terms import HORIZON, Mul
 from symtd.statement.traversal import names_in
-from symtd.tracing.binding.contract import Argument, Contract
+from symtd.tracing.binding.contract import Contract
+from symtd.tracing.binding.matching import Argument
 from symtd.tracing.floats.replay import Replay
 from symtd.tracing.floats.simplest_rollout import Witness
 from symtd.tracing.symbols.forms import FormRing, Polynomial
@@ -38,7 +39,7 @@ class Discrepancy:
     is_erratic: bool  # the same call gives different results
 
 
-def finding(witness: Witness, contract: Contract, is_erratic: bool) -> Discrepancy:
+def discrepancy(witness: Witness, contract: Contract, is_erratic: bool) -> Discrepancy:
     replay, doubt = witness.replay, witness.doubt
     flags = {s: x for s, x in replay.values.items() if s[0] in contract.statement.binary}
     names, withheld = _names(contract, replay, flags)

@@ -13,7 +13,8 @@ from typing import Any
 from symtd.expansion.instances import describe
 from symtd.statement.traversal import names_in
 from symtd.tracing.arrays.nests import leaves, mapped
-from symtd.tracing.binding.contract import Argument, Contract
+from symtd.tracing.binding.contract import Contract
+from symtd.tracing.binding.matching import Argument
 from symtd.tracing.checking.full_check import FunctionCheck
 from symtd.tracing.reports.discrepancies import Discrepancy
 from symtd.tracing.request import Request, name_of
@@ -75,34 +76,34 @@ def undecided(check: FunctionCheck) -> str:
     return "\n".join([*lines, *_circumstances(contract)])
 
 
-def refuted(contract: Contract, finding: Discrepancy, hint: str) -> str:
-    replay, residual = finding.replay, finding.refutation.residual
+def refuted(contract: Contract, found: Discrepancy, hint: str) -> str:
+    replay, residual = found.replay, found.refutation.residual
     flags = [(a.name, mapped(int, value)) for a, value in replay.arguments.items() if a.is_flag]
     facts = {
         "given": ", ".join(contract.request.given),
         "flags": ", ".join(f"{name} = {_literal(value)}" for name, value in flags),
         "residual": "" if residual is None else f"{residual}  (returned - expected)",
-        "when": ", ".join(map(_condition, finding.branches)),
-        "cause": finding.obstacle if replay.has_numbers else "",
-        "example": replay.symptom(finding.position),
+        "when": ", ".join(map(_condition, found.branches)),
+        "cause": found.obstacle if replay.has_numbers else "",
+        "example": replay.symptom(found.position),
     }
     subject = _subject(contract.request)
     lines = [f"{subject} differs from {contract.name} at {describe(replay.at)}.", ""]
     lines += [f"  {title:9} {text}" for title, text in facts.items() if text]
     notes = []
-    if finding.withheld:
-        needed = ", ".join(f"{name} = {float(x)}" for name, x in finding.withheld.items())
+    if found.withheld:
+        needed = ", ".join(f"{name} = {float(x)}" for name, x in found.withheld.items())
         notes.append(f"The expected value uses {needed}, which the function does not take.")
         if any(argument.meaning == "truncated" for argument in contract.passed) and any(
-            name.startswith("next_values") for name in finding.withheld
+            name.startswith("next_values") for name in found.withheld
         ):
             notes.append("After a time limit, values[t + 1] belongs to the next episode.")
-    if finding.is_erratic:
+    if found.is_erratic:
         notes.append("The same call gives different results: it keeps state or is random.")
     notes += _circumstances(contract)
     for paragraph in filter(None, ("\n".join(notes), hint)):
         lines += ["", paragraph]
-    return "\n".join([*lines, "", "As a regression test:", "", *_test(contract, finding)])
+    return "\n".join([*lines, "", "As a regression test:", "", *_test(contract, found)])
 
 
 def hint(asked: Request, found: FunctionCheck, for_shell: bool) -> str:
@@ -225,8 +226,8 @@ def _passed(argument: Argument, value: Any, arrays: str) -> str:
     return _ARRAYS[arrays].format(text) if is_boxed else text
 
 
-def _test(contract: Contract, finding: Discrepancy) -> list[str]:
-    replay, request = finding.replay, contract.request
+def _test(contract: Contract, found: Discrepancy) -> list[str]:
+    replay, request = found.replay, contract.request
     parameters = contract.matching.callee.parameters
     given = {a.name: _passed(a, x, request.arrays) for a, x in replay.arguments.items()}
     lines = [f"output = {name_of(request.function)}("]
@@ -239,9 +240,9 @@ def _test(contract: Contract, finding: Discrepancy) -> list[str]:
         wanted = replay.wanted_shape[: 1 if request.arrays == "python" else None]
         lines.append(f"assert {shape} == {wanted}")
     else:
-        gap = abs(replay.gap(finding.position)) if replay.has_numbers else math.inf
-        indices = "".join(f"[{index}]" for index in place(replay.wanted_shape, finding.position))
-        expected = float(replay.expected.get(finding.position, Fraction(0)))
+        gap = abs(replay.gap(found.position)) if replay.has_numbers else math.inf
+        indices = "".join(f"[{index}]" for index in place(replay.wanted_shape, found.position))
+        expected = float(replay.expected.get(found.position, Fraction(0)))
         margin = min(gap / 2, 1e-4)
         lines.append(
             f"assert float(output{indices}) == pytest.approx({expected}, abs={margin:.0e})"

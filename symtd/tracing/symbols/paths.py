@@ -24,7 +24,7 @@ Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True)
-class Suspicion:
+class Doubt:
     """A case in which the function was not shown to match."""
 
     case: Case
@@ -68,15 +68,15 @@ class Exploration:
         self.risks: dict[int, Traced] = {}
         self._pending: list[Case] = []
 
-    def doubts(self, everything: Case, conditions: Sequence[Traced]) -> Iterator[Suspicion]:
+    def doubts(self, everything: Case, conditions: Sequence[Traced]) -> Iterator[Doubt]:
         self._pending = [everything]
         while self._pending:
             self._case = self._pending.pop()
             outputs = self._run(conditions)
-            if isinstance(outputs, Suspicion):
+            if isinstance(outputs, Doubt):
                 yield outputs
             elif outputs and outputs.returned.shape != outputs.expected.shape:
-                yield Suspicion(self._case, f"an output of shape {outputs.returned.shape}")
+                yield Doubt(self._case, f"an output of shape {outputs.returned.shape}")
             elif outputs:
                 yield from self._compare(self._case, outputs)
                 yield from self._unused_failures(self._case, outputs)
@@ -105,26 +105,26 @@ class Exploration:
             raise _Abandoned
         self._case = self._pending.pop()
 
-    def _run(self, conditions: Sequence[Traced]) -> Outputs | Suspicion | None:
+    def _run(self, conditions: Sequence[Traced]) -> Outputs | Doubt | None:
         """None if no admissible input takes the path."""
         self._count()
         STOPS.clear()
         self.risks = {}
         context = copy_context()
         context.run(RUN.set, self)
-        outcome: Outputs | Suspicion | None = None
+        outcome: Outputs | Doubt | None = None
         try:
             outcome = context.run(self._call) if all(map(self.settle, conditions)) else None
         except ReferenceFails as error:
             obstacle = f"a reference that raised {described(error.__cause__ or error)}"
-            outcome = Suspicion(self._case, obstacle, in_reference=True)
+            outcome = Doubt(self._case, obstacle, in_reference=True)
         except (Stop, Exception, SystemExit) as error:
-            outcome = Suspicion(self._case, f"code that raised {described(error)}")
+            outcome = Doubt(self._case, f"code that raised {described(error)}")
             if is_ours(error):
-                outcome = Suspicion(self._case, described(error, placed=False), is_ours=True)
+                outcome = Doubt(self._case, described(error, placed=False), is_ours=True)
         match [*STOPS]:
             case [Untraceable() as stop]:
-                return Suspicion(self._case, str(stop))
+                return Doubt(self._case, str(stop))
             case [_Abandoned(args=(reason,))]:
                 raise UndecidedError(reason)
             case [_Abandoned()]:
@@ -133,7 +133,7 @@ class Exploration:
                 raise stop
         return outcome
 
-    def _compare(self, path: Case, outputs: Outputs) -> Iterator[Suspicion]:
+    def _compare(self, path: Case, outputs: Outputs) -> Iterator[Doubt]:
         returned, expected = outputs.returned.entries, outputs.expected.entries
         if expected and are_equal_in_stages(path, returned, expected, outputs.mask):
             self.has_compared = True
@@ -145,22 +145,22 @@ class Exploration:
             for case, form in self._expansions(path, difference, expected[position]):
                 if isinstance(form, Unknown):
                     if not _is_undefined(case, expected[position]):
-                        yield Suspicion(case, form.reason, position)
+                        yield Doubt(case, form.reason, position)
                 elif form.numerator.is_zero():
                     self.has_compared = True
                 elif roots := _among(case, form, Sealed):
-                    yield Suspicion(case, "", position, root=roots[0].node.value[0])
+                    yield Doubt(case, "", position, root=roots[0].node.value[0])
                 else:
-                    yield Suspicion(case, "", position, form)
+                    yield Doubt(case, "", position, form)
 
-    def _unused_failures(self, path: Case, outputs: Outputs) -> Iterator[Suspicion]:
+    def _unused_failures(self, path: Case, outputs: Outputs) -> Iterator[Doubt]:
         returned, expected = outputs.returned.entries, outputs.expected.entries
         compared = always_needed(returned) if self.risks and returned else {}
         for risk in (risk for at, risk in self.risks.items() if at not in compared):
             for case, form in self._expansions(path, scalar.multiply(scalar.ZERO, risk)):
                 fails = isinstance(form, Unknown) and form.is_undefined
                 if fails and not any(_is_undefined(case, entry) for entry in expected):
-                    yield Suspicion(case, cast(Unknown, form).reason, is_unused=True)
+                    yield Doubt(case, cast(Unknown, form).reason, is_unused=True)
 
     def _expansions(
         self, path: Case, node: Traced, model: Traced = scalar.ZERO
