@@ -84,7 +84,7 @@ def off_by_a_rounding(rewards, last_value, gamma):
 
 
 def wrong_where_no_input_is(rewards, last_value, gamma):
-    impossible = (last_value - gamma) ** 2 + 1e-30 < 0
+    impossible = (last_value - gamma) ** 4 + 1e-30 < 0
     return returns(rewards, last_value + impossible, gamma)
 
 
