@@ -2,14 +2,7 @@
 
 from symtd.mends.changes import Change, ChangeKind, Mend
 from symtd.mends.description import sentence
-from symtd.mends.finder import (
-    EXPANDED_HORIZONS,
-    MAX_PROOFS,
-    Sieve,
-    find_mend,
-    is_well_typed,
-    likely_mends,
-)
+from symtd.mends.finder import EXPANDED_HORIZONS, MAX_PROOFS, is_well_typed, likely_mends
 
 __all__ = [
     "EXPANDED_HORIZONS",
@@ -17,8 +10,6 @@ __all__ = [
     "Change",
     "ChangeKind",
     "Mend",
-    "Sieve",
-    "find_mend",
     "is_well_typed",
     "likely_mends",
     "sentence",

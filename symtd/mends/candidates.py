@@ -11,7 +11,6 @@ from symtd.mends import edits
 from symtd.mends.changes import Change, ChangeKind, Mend, applied
 from symtd.mends.sites import Inventory, Site
 from symtd.statement import terms
-from symtd.statement.claims import Statement
 from symtd.statement.terms import Term
 from symtd.statement.traversal import own_forms
 
@@ -27,6 +26,7 @@ _SMALL: tuple[tuple[ChangeKind, edits.Edit], ...] = (
     (ChangeKind.SYMBOL, edits.other_in_mdp),
     (ChangeKind.EXTRA_FACTOR, edits.extra_factor),
     (ChangeKind.NUMBER, edits.other_number),
+    (ChangeKind.LOST_FACTOR, edits.lost_weight),
     (ChangeKind.INDEX, edits.shifted),
     (ChangeKind.INDEX, edits.other_letter),
 )
@@ -43,12 +43,12 @@ _LARGE: tuple[tuple[ChangeKind, edits.Edit], ...] = (
 
 
 def candidates(
-    statement: Statement,
+    inventory: Inventory,
     counterexample: Counterexample | None,
     kinds: Container[ChangeKind],
     suspect: Suspect,
 ) -> Iterator[Mend]:
-    inventory, draft = Inventory(statement), statement.draft
+    draft = inventory.draft
 
     def mends(found: Iterator[Candidate]) -> Iterator[Mend]:
         return (Mend(kind, applied(draft, made), made) for kind, made in found if kind in kinds)

@@ -35,6 +35,11 @@ class Change(NamedTuple):
     old: Term
     new: Term
 
+    def root(self, draft: Draft) -> Term:
+        """The side in which it is made."""
+        equation = draft if self.clause is None else draft.clauses[self.clause]
+        return equation.left if self.side == "left" else equation.right
+
 
 @dataclass(frozen=True)
 class Mend:

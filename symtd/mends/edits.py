@@ -53,8 +53,8 @@ def other_letter(site: Site, inventory: Inventory) -> Iterator[Term]:
         for name in sorted(form.variables):
             others = [*letters, Linear(), -Linear.variable(name)]
             yield from (form.substitute({name: other}) for other in others)
-            if form.coefficient(name) > 1:  # R[2t] is R[t+n] with t for n
-                yield from (form - Linear.variable(name) + letter for letter in letters)
+            if form.coefficient(name) > 1:  # R[2t] is R[t+n] with t for n, or R[t]
+                yield from (form - Linear.variable(name) + x for x in (*letters, Linear()))
         if len(form.terms) > 1:
             yield Linear((-form).terms, form.constant)
         for fold in (s.term for s in inventory.sites if s.holds(site)):
@@ -140,6 +140,13 @@ def extra_term(site: Site, inventory: Inventory) -> Iterator[Term]:
 
 def lost_parameter(site: Site, inventory: Inventory) -> Iterator[Term]:
     return _times(site, inventory.scalars)
+
+
+def lost_weight(site: Site, inventory: Inventory) -> Iterator[Term]:
+    """The γ^t of a sum over t. Another index in some G[t] may also mend that, but teaches less."""
+    if isinstance(site.parent, terms.Sum):
+        step = Linear.variable(site.parent.variable)
+        yield from _times(site, (terms.Power(decay, step) for decay in _decays(inventory)))
 
 
 def lost_factor(site: Site, inventory: Inventory) -> Iterator[Term]:

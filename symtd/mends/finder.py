@@ -1,4 +1,4 @@
-"""The search: candidates pass a cheap sieve, then the tests of good sense, then the prover."""
+"""The search for mends: edits after which the sides agree at a few points, and say something."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from dataclasses import replace
 from itertools import islice
 
 from symtd.counterexample import Counterexample
-from symtd.engine import Status, judge
+from symtd.engine import judge
 from symtd.errors import InputError, UndecidedError
 from symtd.mends.candidates import Suspect, candidates
-from symtd.mends.changes import ChangeKind, Mend
+from symtd.mends.changes import ChangeKind, Mend, descent
 from symtd.mends.screening import FloatSieve
+from symtd.mends.sites import Inventory
 from symtd.statement import terms
 from symtd.statement.builder import build
 from symtd.statement.claims import Draft, Statement
@@ -31,58 +32,38 @@ EXPANDED_HORIZONS = 4
 Sieve = Callable[[Draft], bool]
 
 
-def find_mend(
-    statement: Statement,
-    counterexample: Counterexample | None = None,
-    *,
-    sieve: Sieve | None = None,
-    kinds: Container[ChangeKind] = frozenset(ChangeKind),
-    allow: Callable[[Mend], bool] = lambda mend: True,
-    effort: int = MAX_CANDIDATES,
-) -> Mend | None:
-    """The smallest mend of a false statement that is proved, among `effort` candidates.
-
-    >>> x = terms.Scalar("x")
-    >>> mend = find_mend(build(Draft(terms.Mul((x, x)), terms.Power(x, Linear((), 3)))))
-    >>> print(mend.kind, "on the", mend.changes[0].side, "to", mend.changes[0].new.exponent)
-    off by one on the right to 2
-    """
-    likely = likely_mends(
-        statement, counterexample, sieve=sieve, kinds=kinds, allow=allow, effort=effort
-    )
-    for mend in islice(likely, MAX_PROOFS):
-        with suppress(InputError):
-            if judge(build(mend.draft), EXPANDED_HORIZONS).status is Status.PROVED:
-                return mend
-    return None
-
-
 def likely_mends(
     statement: Statement,
     counterexample: Counterexample | None = None,
     *,
-    sieve: Sieve | None = None,
     kinds: Container[ChangeKind] = frozenset(ChangeKind),
     allow: Callable[[Mend], bool] = lambda mend: True,
     effort: int = MAX_CANDIDATES,
     copies: bool = False,
     suspect: Suspect = lambda kind, site: True,
+    new_entries: bool = True,
 ) -> Iterator[Mend]:
     """The candidates that are worth proving. None of them is proved yet.
 
     The smallest come first, but those that narrow the claim come after all others: a reward that
     one side lost can also be struck from the other side. With `copies`, the sides may end up
-    as the same text. `suspect` spares the making of edits that the caller would turn down.
+    as the same text. `suspect` and `new_entries` spare the making of edits that the caller would
+    turn down.
+
+    >>> x = terms.Scalar("x")
+    >>> mend = next(likely_mends(build(Draft(terms.Mul((x, x)), terms.Power(x, Linear((), 3))))))
+    >>> print(mend.kind, "on the", mend.changes[0].side, "to", mend.changes[0].new.exponent)
+    off by one on the right to 2
     """
     narrowing = []
     effort = min(effort, MAX_CANDIDATES_IN_MDP) if statement.is_about_mdp else effort
     with suppress(UndecidedError):
-        sieve = sieve or _usual_sieve(statement, counterexample)
-        made = candidates(statement, counterexample, kinds, suspect)
+        sieve = _sieve(statement, counterexample)
+        made = candidates(Inventory(statement, new_entries), counterexample, kinds, suspect)
         for mend in filter(allow, islice(made, effort)):
             if not sieve(mend.draft) or _is_emptied(mend.draft, statement.draft, sieve):
                 continue
-            if not copies and _is_copy(mend.draft):
+            if (not copies and _is_copy(mend.draft)) or _splits_absolute(mend, statement.draft):
                 continue
             with suppress(InputError):
                 if not is_well_typed(mend.draft):
@@ -98,7 +79,7 @@ def likely_mends(
     )
 
 
-def _usual_sieve(statement: Statement, counterexample: Counterexample | None) -> Sieve:
+def _sieve(statement: Statement, counterexample: Counterexample | None) -> Sieve:
     if not statement.is_about_mdp:
         return FloatSieve(statement, counterexample)
     from symtd.counterexample import mdps
@@ -120,6 +101,24 @@ def _is_emptied(mended: Draft, false: Draft, sieve: Sieve) -> bool:
     return sieve(replace(mended, right=ZERO)) and not any(
         sieve(replace(false, left=side, right=ZERO)) for side in (false.left, false.right)
     )
+
+
+def _splits_absolute(mend: Mend, false: Draft) -> bool:
+    """|x| is read as max(x, -x). Its author wrote one x, so an edit of either alone is none."""
+    for change in mend.changes:
+        paths = (descent(change.root(draft), change.path) for draft in (false, mend.draft))
+        for old, new in zip(*paths, strict=True):
+            is_inside = old is not change.old or mend.kind is ChangeKind.SYMBOL
+            if is_inside and _is_absolute(old) and not _is_absolute(new):
+                return True
+    return False
+
+
+def _is_absolute(term: Term) -> bool:
+    match term:
+        case terms.Extremum("max", (first, second)):
+            return second == terms.Mul((terms.MINUS_ONE, first))
+    return False
 
 
 def _is_copy(draft: Draft) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from symtd.mends.changes import Change, Path, Side
 from symtd.statement import terms
 from symtd.statement.claims import Statement
-from symtd.statement.linear import Linear
+from symtd.statement.linear import Linear, written
 from symtd.statement.terms import HORIZON, Term
 from symtd.statement.traversal import (
     children,
@@ -64,7 +64,7 @@ class Site(NamedTuple):
 class Inventory:
     """Sites come in the order in which to suspect them: the claim, then the nearest definitions."""
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: Statement, new_entries: bool = True) -> None:
         self.draft = draft = statement.draft
         self.timed = HORIZON in statement.indices
         self.sites = list(islice(_sites(statement), MAX_SITES))
@@ -83,7 +83,7 @@ class Inventory:
         self.zeros = [clause.left for clause in draft.clauses if clause.right == terms.ZERO]
         self.arities = {term.name: len(own_forms(term)) for term in self.named}
         self.indices_at = cache(self._indices_at)
-        self.entries_at = cache(self._entries_at)
+        self.entries_at = cache(self._entries_at if new_entries else lambda *_: [])
 
     def _indices_at(self, clause: int | None, scope: Scope) -> list[Linear]:
         """What the equation has as an index or exponent, also at the end of each range."""
@@ -147,7 +147,12 @@ def _sites(statement: Statement) -> Iterator[Site]:
 def _below(site: Site) -> Iterator[Site]:
     yield site
     term = site.term
-    scope = (term.variable, *site.scope) if isinstance(term, Fold) else site.scope
+    scope = site.scope
+    if isinstance(term, Fold):  # an outer index with the same letter cannot be written inside
+        scope = (
+            term.variable,
+            *(name for name in scope if written(name) != written(term.variable)),
+        )
     points = (term.variable, *site.points) if isinstance(term, terms.SumOver) else site.points
     for position, part in enumerate(children(term) if len(site.path) < MAX_DEPTH else ()):
         path = (*site.path, position)

@@ -157,6 +157,16 @@ def test_emptying_both_sides_is_no_mend():
     assert said(Eq(v[T] * R[0] ** 3, v[T] * z[0] * rho[1]), given=[T >= 1]) is None
 
 
+def test_an_absolute_value_is_edited_as_it_was_written():
+    assert said(Eq(abs(v[t]), v[t])) is None
+    assert "v[t+1] should be v[t]" in said(Eq(abs(v[t]) ** 2, abs(v[t + 1]) * abs(v[t])))
+
+
+def test_a_lost_discount_is_named_rather_than_another_index():
+    found = correction(prove(theorem("dropped-discount")))
+    assert found.kind == "lost factor" and found.theorem.claim.rhs.has(gamma**t)
+
+
 def test_a_true_claim_has_none():
     assert correction(prove(Eq(G[t], REWARDS), RECURSION, STEP)) is None
 

@@ -1,12 +1,14 @@
-"""The search on drafts: its data, its limits, and a sieve of the caller's own."""
+"""The search on drafts: its data and its limits."""
 
 import pytest
 from sympy import Eq, IndexedBase, Product, Sum, symbols
 
 from symtd import mdp
 from symtd.engine import judge
-from symtd.mends import ChangeKind, find_mend, likely_mends
+from symtd.mends import ChangeKind, likely_mends
+from symtd.mends.candidates import candidates
 from symtd.mends.changes import descent
+from symtd.mends.sites import Inventory
 from symtd.statement.from_sympy.reader import read_claim
 
 T, t, k, i = symbols("T t k i", integer=True)
@@ -26,7 +28,7 @@ def late_reward():
 
 
 def test_a_mend_says_what_changed_where(late_reward):
-    mend = find_mend(late_reward, judge(late_reward).counterexample)
+    mend = next(likely_mends(late_reward, judge(late_reward).counterexample))
     (change,) = mend.changes
     assert (mend.kind, change.clause, change.side) == (ChangeKind.OFF_BY_ONE, 1, "right")
     assert (str(change.old), str(change.new)) == ("R[t + 2]", "R[t + 1]")
@@ -36,15 +38,10 @@ def test_a_mend_says_what_changed_where(late_reward):
 
 
 def test_the_caller_can_narrow_the_search(late_reward):
-    in_claim = find_mend(late_reward, allow=lambda mend: mend.changes[0].clause is None)
+    in_claim = next(likely_mends(late_reward, allow=lambda mend: mend.changes[0].clause is None))
     assert str(in_claim.changes[0].new) == "R[k + 2]"
-    assert find_mend(late_reward, kinds={ChangeKind.SIGN}) is None
-    assert find_mend(late_reward, effort=0) is None
-
-
-def test_the_sieve_is_not_trusted(late_reward):
-    assert next(likely_mends(late_reward, sieve=lambda draft: True, kinds={ChangeKind.SIGN}), None)
-    assert find_mend(late_reward, sieve=lambda draft: True, kinds={ChangeKind.SIGN}) is None
+    assert not list(likely_mends(late_reward, kinds={ChangeKind.SIGN}))
+    assert not list(likely_mends(late_reward, effort=0))
 
 
 pi, b = mdp.Policy("pi"), mdp.Policy("b")
@@ -71,7 +68,8 @@ def weighted(last):
 )
 def test_edits_reach_into_expectations(wrong, right):
     false, true = (statement(Eq(pi.v(S[t]), side)) for side in (wrong, right))
-    assert next(likely_mends(false, sieve=lambda draft: draft.right == true.draft.right))
+    found = candidates(Inventory(false), None, set(ChangeKind), lambda kind, site: True)
+    assert any(mend.draft.right == true.draft.right for mend in found)
 
 
 def test_expectations_are_sieved_on_small_mdps():

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from symtd.mends import Change, ChangeKind, Mend
+from symtd.mends import ChangeKind, Mend
 from symtd.mends.changes import descent
 from symtd.notes.context.formula import Formula
 from symtd.notes.meaning.ellipsis import PatternError
@@ -17,7 +17,6 @@ from symtd.notes.verdicts.decisions import templates
 from symtd.notes.verdicts.ranges import without_empty_sums
 from symtd.notes.verdicts.step_claims import Claim
 from symtd.statement import terms
-from symtd.statement.claims import Draft
 from symtd.statement.terms import Term
 
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
@@ -42,7 +41,7 @@ def correction(mend: Mend, claim: Claim, formula: Formula) -> Correction:
 
     change = f"{latex(first.old)} should be {latex(first.new)}"
     if len({change[:2] for change in mend.changes}) == 1:
-        before, after = (_root(draft, first) for draft in (claim.draft, mend.draft))
+        before, after = (first.root(draft) for draft in (claim.draft, mend.draft))
         for edits in _edits(mend, before, after, latex):
             if found := _in_place(lines, latex(before), edits):
                 return Correction(found[0], change, found[1].strip())
@@ -65,11 +64,6 @@ def _defining(claim: Claim, position: int) -> Tokens:
     equation = next(e for e in found if e and (e.place == place or e.is_general))
     link = equation.position[1]
     return sum(equation.formula.chain.sides[link : link + 2], ())
-
-
-def _root(draft: Draft, change: Change) -> Term:
-    equation = draft if change.clause is None else draft.clauses[change.clause]
-    return equation.left if change.side == "left" else equation.right
 
 
 def _edits(
