@@ -124,6 +124,12 @@ def test_a_value_that_the_note_defines_otherwise_is_not_the_textbooks(check):
     assert "textbook" in last(check, IN_AN_MDP[2]).reason
 
 
+def test_a_value_is_not_defined_by_another_that_has_no_definition(check):
+    assert last(check, IN_AN_MDP[4]).status == "proved"
+    assert last(check, IN_AN_MDP[4].replace(r"\pi(a \mid s)", "")).status == "definition"
+    assert last(check, r"A_\pi(s, a) = q_\pi(s, a) - v_\pi(s)").status == "definition"
+
+
 def test_a_defined_expectation_is_no_number_inside_another(check):
     mean = r"Let $\bar x \doteq \mathbb{E}[x_t]$. "
     assert not last(check, r"\bar x \bar x - \mathbb{E}[x_t^2] = 0", mean).holds

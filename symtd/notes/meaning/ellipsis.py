@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import groupby, pairwise
+from itertools import groupby
 from math import gcd
 
 from symtd.engine import certify
@@ -62,13 +62,16 @@ def fill(parts: Sequence[Term | None], is_sum: bool, depth: int) -> list[Term]:
 
 def odd_term(parts: Sequence[Term | None], is_sum: bool, depth: int) -> tuple[int, Term] | None:
     """The one term that is off the pattern of the others, and the term that would fit there."""
-    found: dict[int, Term] = {}
-    for position, expected in _expected(parts) if len(parts) <= _MAX_MENDED else ():
-        with suppress(UndecidedError):
-            filled = fill([*parts[:position], expected, *parts[position + 1 :]], is_sum, depth)
-            if position not in found and expected not in filled:
-                found[position] = expected
-    return found.popitem() if len(found) == 1 else None
+    found: dict[int, tuple[int, int, Term]] = {}
+    for apart in (1, 2) if len(parts) <= _MAX_MENDED else ():
+        for position, expected in () if found else _expected(parts, apart):
+            with suppress(UndecidedError):
+                filled = fill([*parts[:position], expected, *parts[position + 1 :]], is_sum, depth)
+                if position not in found and expected not in filled:
+                    found[position] = len(filled), position, expected
+    fewest = min((count for count, _, _ in found.values()), default=0)  # terms that are left over
+    best = [(position, expected) for count, position, expected in found.values() if count == fewest]
+    return best[0] if len(best) == 1 else None
 
 
 def breaks_pattern(written: Term, expected: Term) -> bool:
@@ -87,15 +90,15 @@ def _numerals(term: Term) -> set[Fraction]:
     return {abs(part.value) for part in subterms(term) if isinstance(part, terms.Number)} - {1}
 
 
-def _expected(parts: Sequence[Term | None]) -> Iterator[tuple[int, Term]]:
-    """What each two neighbours make of every other term that is like them."""
+def _expected(parts: Sequence[Term | None], apart: int) -> Iterator[tuple[int, Term]]:
+    """What each two terms that stand so far apart make of every other term that is like them."""
     known = [_coordinates(part, COUNTER) if part else None for part in parts]
-    for start, (first, second) in enumerate(pairwise(known)):
-        if not (first and second and (step := _step(first, second))):
+    for start, (first, second) in enumerate(zip(known, known[apart:], strict=False)):
+        if not (first and second and (step := (_direction if apart > 1 else _step)(first, second))):
             continue
         unweighted = {key: d for key, d in step.items() if key[1] != _EXPONENT}
         for position, term in enumerate(known):
-            if not term or position in (start, start + 1) or not _is_alike(first, term):
+            if not term or position in (start, start + apart) or not _is_alike(first, term):
                 continue
             distance: Linear | None = ZERO + position - start
             if None in known[min(start, position) : max(start, position)]:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from symtd.errors import UndecidedError
 from symtd.notes import trees
-from symtd.notes.operators import slips
 from symtd.notes.operators.drafts import cut_off, is_proved
 from symtd.notes.operators.linear_reader import LinearReader
 from symtd.notes.operators.monomials import Monomial, Shape, could_agree, outline
@@ -59,8 +58,10 @@ class AnyModel:
                 if outline(left.monomials) == outline(right.monomials) and size <= MAX_MENDED:
                     alike.append((unfolded, used))
         for unfolded, used in alike[:may_refute]:
-            edits = partial(slips.in_weights, has_discount=step.has_discount)
-            if mend := step.mend(edits, partial(self._holds, unfolded)):
+            # Under an expectation, one time may stand for another: the process may be stationary.
+            if mend := step.mend(
+                partial(self._holds, unfolded), in_steps=not self._reader.has_mean
+            ):
                 return replace(step.step(StepStatus.REFUTED, DIFFER, used), mend=mend)
         return None
 

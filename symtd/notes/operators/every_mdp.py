@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from symtd.counterexample import mdps
 from symtd.engine import Status, Verdict
@@ -14,14 +13,12 @@ from symtd.errors import UndecidedError
 from symtd.notes import lexicon, trees
 from symtd.notes.context.outline import Outline
 from symtd.notes.meaning.entities import EntityTable
-from symtd.notes.operators import slips
 from symtd.notes.operators.drafts import cut_off, decided, drafted
 from symtd.notes.operators.mdp_reader import DISCOUNT, Habits, MdpReader
-from symtd.notes.operators.slips import Slip
 from symtd.notes.operators.unfolding import Rule, Rules
 from symtd.notes.operators.written_step import DIFFER, Sides, WrittenStep
 from symtd.notes.report import Grounds, Step, StepStatus
-from symtd.notes.tokens import Tokens, texts
+from symtd.notes.tokens import texts
 from symtd.statement import terms
 from symtd.statement.builder import build
 from symtd.statement.claims import Draft
@@ -100,10 +97,7 @@ class EveryMdp:
             mended, _ = self._read(sides)
             return sieve(mended) and decided(mended).status is Status.PROVED
 
-        def edits(side: Tokens) -> Iterator[Slip]:
-            return chain(slips.in_weights(side, step.has_discount), slips.in_steps(side))
-
-        mend = step.mend(edits, holds)
+        mend = step.mend(holds, in_steps=True)
         status, reason = (StepStatus.REFUTED, DIFFER) if mend else (StepStatus.DOUBTED, _NO_MEND)
         grounds = Grounds(reader.templates, (), draft, verdict)
         return replace(

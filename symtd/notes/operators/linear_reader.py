@@ -50,6 +50,7 @@ class LinearReader(UnfoldingReader):
         self._has_vectors = has_bold or any(map(_takes_vectors, nodes))
         self._plain_vectors = self._has_vectors and not has_bold
         self.symbols: set[str] = set()  # that have been read
+        self.has_mean = False  # whether an expectation has
         self._varying = ""  # in a derivative whose operand shows where its variable is
         self._atoms: dict[Hashable, terms.Entry] = {}
         self._fixed: set[str] = set()  # atoms that depend on their indices alone
@@ -188,6 +189,7 @@ class LinearReader(UnfoldingReader):
         return self._linear(sort, label, inner, varies, name, is_mean=is_limit)
 
     def _expectation(self, node: syntax.Operator, where: Where) -> Term:
+        self.has_mean = True
         if found := as_integral(node, self._names):  # unless a symbol may hide the variable
             integral, weight = found
             inner = where.inside(letter := integral.given[0].text, f"{letter}#{where.depth}")

@@ -96,17 +96,9 @@ class Algebra:
         numbers = {name: f"#{n}" for n, name in enumerate(dict.fromkeys([*bound, *folds]))}
         slots: list[Linear] = []
 
-        def skeleton(term: Term) -> Term:
-            forms = []
-            for form in own_forms(term):
-                inner = {name: c for name, c in form.terms if name in numbers}
-                slots.append(form - Linear.of(inner))
-                forms.append(Linear.of({numbers[name]: c for name, c in inner.items()}))
-            if isinstance(term, terms.Sum | terms.Product):
-                term = replace(term, variable=numbers[term.variable])
-            return rebuilt(term, [*map(skeleton, children(term))], forms)
-
-        name = self._names.setdefault((kind, skeleton(content), shape), f"q{len(self._names)}")
+        name = self._names.setdefault(
+            (kind, _skeleton(content, numbers, slots), shape), f"q{len(self._names)}"
+        )
         self._shapes[name] = shape
         return terms.Entry(name, tuple(slots))
 
@@ -269,6 +261,18 @@ class Algebra:
                     products = (self._times(self._times(head, part), tail) for part in middle)
                     return [done for product in products for done in self._cancelled(product)]
         return [monomial]
+
+
+def _skeleton(term: Term, numbers: Mapping[str, str], slots: list[Linear]) -> Term:
+    """With its bound variables numbered. What is free in each index is added to `slots`."""
+    forms = []
+    for form in own_forms(term):
+        inner = {name: c for name, c in form.terms if name in numbers}
+        slots.append(form - Linear.of(inner) if inner else form)
+        forms.append(Linear.of({numbers[name]: c for name, c in inner.items()}))
+    if isinstance(term, terms.Sum | terms.Product):
+        term = replace(term, variable=numbers[term.variable])
+    return rebuilt(term, [_skeleton(part, numbers, slots) for part in children(term)], forms)
 
 
 def _with_parameters(term: Term, parts: list[Term]) -> Term:

@@ -13,12 +13,15 @@ from symtd.notes.meaning.entities import EntityTable
 from symtd.notes.operators.any_model import AnyModel
 from symtd.notes.operators.every_mdp import EveryMdp, UsualMeanings
 from symtd.notes.operators.rulebook import Rulebook, has_operator
+from symtd.notes.operators.unfolding import Rule, names
 from symtd.notes.operators.written_step import WrittenStep
+from symtd.notes.parsing.grammar import parse
 from symtd.notes.parsing.typesetting import latex
 from symtd.notes.report import Step, StepStatus
 from symtd.notes.tokens import all_texts
 
 _NEAR = 6  # formulas
+_VALUES = frozenset("vVqQ")
 _NEEDS_MORE = "it does not follow from linearity and the note's definitions alone"
 
 
@@ -55,6 +58,11 @@ class Reviewer:
         )
         return any(r"\gamma" in all_texts(side) for f in near for side in f.chain.sides)
 
+    def _relates_values(self, rule: Rule, position: Position) -> bool:
+        """v_π cannot be defined by a q_π that has no definition: both are the textbook's."""
+        heads = {name.head for name in names(parse(rule.right))} & _VALUES
+        return rule.symbol.head in _VALUES and any(not self._rules.at(position, h) for h in heads)
+
     def _second_look(self, step: Step, position: Position) -> Step:
         formula = self._outline.formulas[position[0]]
         left, right = formula.chain.sides[position[1] : position[1] + 2]
@@ -62,7 +70,8 @@ class Reviewer:
         is_open = step.status is StepStatus.SKIPPED
         own = self._rules.defining.get(position)
         defined = Step(step.place, StepStatus.DEFINITION, f"defines {latex(left)}")
-        if formula.chain.relations[position[1]].text != "=" or (own and not own.is_circular):
+        is_claim = not own or own.is_circular or self._relates_values(own, position)
+        if formula.chain.relations[position[1]].text != "=" or not is_claim:
             return defined if is_ours and is_open else step
         if not (is_ours or is_open):
             return step

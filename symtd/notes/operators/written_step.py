@@ -13,10 +13,10 @@ from symtd.notes.context.facts import Bound, Equal, Range
 from symtd.notes.context.formula import Formula
 from symtd.notes.definitions.equations import Position
 from symtd.notes.meaning.entities import EntityTable
+from symtd.notes.operators import slips
 from symtd.notes.operators.drafts import drafted
 from symtd.notes.operators.mdp_reader import DISCOUNT
 from symtd.notes.operators.rulebook import Rulebook
-from symtd.notes.operators.slips import Slip
 from symtd.notes.operators.unfolding import Rule, Rules
 from symtd.notes.parsing.typesetting import latex
 from symtd.notes.report import Correction, Step, StepStatus
@@ -72,9 +72,11 @@ class WrittenStep:
         ]
         return drafted(left, right, stated, self.notation.indices.first, definitions)
 
-    def mend(
-        self, edits: Callable[[Tokens], Iterable[Slip]], holds: Callable[[Sides], bool]
-    ) -> Correction | None:
+    def mend(self, holds: Callable[[Sides], bool], in_steps: bool) -> Correction | None:
+        def edits(side: Tokens) -> Iterable[slips.Slip]:
+            times = slips.in_steps(side) if in_steps else ()
+            return chain(slips.in_weights(side, self.has_discount), times)
+
         edited = chain(
             (((self.left, slip.mended), slip) for slip in edits(self.right)),
             (((slip.mended, self.right), slip) for slip in edits(self.left)),

@@ -423,6 +423,8 @@ def _takes_arguments(name: syntax.Name, inside: Tokens) -> bool:
     if letter_of("".join(written[:1])) == "I" and written[1:2] in (["+"], ["-"]):
         return False
     if letter in lexicon.PARAMETERS | lexicon.INDICES and not name.subscript:
+        if letter in lexicon.FUNCTIONS:
+            return not name.superscript
         states = "sS" if letter in lexicon.PARAMETERS else lexicon.STATES
         return _is_state(inside) and letter_of(written[0]) in states and not name.superscript
     if not name.subscript and (letter in lexicon.FUNCTIONS or _is_index(inside)):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Set
 from contextlib import suppress
 from fractions import Fraction
 
@@ -34,6 +35,7 @@ ROUNDING = Fraction(1, 50)
 _KINDS = frozenset(ChangeKind) - {ChangeKind.BOUNDARY}
 SURE = (ChangeKind.OFF_BY_ONE, ChangeKind.SIGN)
 _TYPOS = (*SURE, ChangeKind.INDEX)
+_ON_WEIGHTS = frozenset([ChangeKind.SIGN, ChangeKind.LOST_FACTOR, ChangeKind.EXTRA_FACTOR])
 _ON_DECAYS = (ChangeKind.LOST_FACTOR, ChangeKind.EXTRA_FACTOR, ChangeKind.SYMBOL)
 _LONG_LINE = 3  # symbols, from which on a miscopied one is no coincidence
 
@@ -66,8 +68,14 @@ def _is_numeral(side: Tokens) -> bool:
     return bool(re.fullmatch(r"-?[\d.]+", "".join(texts(side))))
 
 
-def slip(claim: Claim, formula: Formula, found: Counterexample | None) -> Mend | None:
+def slip(
+    claim: Claim,
+    formula: Formula,
+    found: Counterexample | None,
+    only_weights: Set[str] | None = None,
+) -> Mend | None:
     """The smallest mend that no other way of meaning the step accounts for."""
+    kinds = _KINDS if only_weights is None else _ON_WEIGHTS
     likely: list[Mend] = []
     is_long = len(list(trees.occurrences(claim.right))) >= _LONG_LINE
     copies = is_long and len(formula.chain.relations) > 1 and bool(claim.variables)
@@ -77,11 +85,17 @@ def slip(claim: Claim, formula: Formula, found: Counterexample | None) -> Mend |
     if _is_variant(claim, formula) or glance(claim) is None:
         return None
     with suppress(InputError, UndecidedError):
-        statement, suspect = build(claim.draft), _suspects(claim, formula)
         for mend in likely_mends(
-            statement, found, kinds=_KINDS, effort=MAX_TRIED, copies=copies, suspect=suspect
+            build(claim.draft),
+            found,
+            kinds=kinds,
+            effort=MAX_TRIED,
+            copies=copies,
+            suspect=_suspects(claim, formula),
+            new_entries=only_weights is None and _may_lose_quantity(claim, formula),
         ):
-            likely += [mend] * _counts(mend, claim, formula)
+            is_allowed = only_weights is None or is_in_weights(mend, only_weights)
+            likely += [mend] * (is_allowed and _counts(mend, claim, formula))
             if len(likely) == MAX_PROOFS or (likely and _rank(likely[-1])[:2] == (False, 0)):
                 break
     return next((m for m in sorted(likely, key=_rank) if _is_true(m.draft)), None)
@@ -101,11 +115,29 @@ def _suspects(claim: Claim, formula: Formula) -> Suspect:
     return suspect
 
 
+def is_in_weights(mend: Mend, decays: Set[str]) -> bool:
+    """Whether it is a sign or one of these factors. An equation left unsaid explains neither."""
+    changed = _changed(mend)
+    is_factor = mend.kind in _ON_WEIGHTS and bool(changed) and changed <= decays
+    return is_factor or mend.kind is ChangeKind.SIGN
+
+
 def may_be_convention(mend: Mend, claim: Claim) -> bool:
-    """Authors differ on when a reward comes and on discounting, but not on signs."""
+    """Authors differ on discounting, and on R_t or R_{t+1}, but not on signs."""
     old = mend.changes[0].old
-    is_defined = isinstance(old, terms.Entry) and old.name in claim.definitions
-    return mend.kind is not ChangeKind.SIGN and not is_defined
+    if isinstance(old, terms.Entry) and mend.kind is not ChangeKind.SIGN:
+        is_near = all(abs(index.constant) <= 1 for index in old.indices)
+        return is_near and old.name not in claim.definitions
+    return mend.kind is not ChangeKind.SIGN
+
+
+def _changed(mend: Mend) -> set[str]:
+    """The symbols that it brings in or takes out."""
+    old, new = (
+        Counter(s.name for c in mend.changes for s in trees.occurrences(getattr(c, version)))
+        for version in ("old", "new")
+    )
+    return {*(old - new), *(new - old)}
 
 
 def _is_true(draft: Draft) -> bool:
@@ -137,47 +169,46 @@ def _rank(mend: Mend) -> tuple[bool, int, bool]:
 
 
 def _counts(mend: Mend, claim: Claim, formula: Formula) -> bool:
-    old, new = (
-        Counter(s.name for c in mend.changes for s in trees.occurrences(getattr(c, version)))
-        for version in ("old", "new")
-    )
-    quantities = {*(old - new), *(new - old)} - lexicon.DECAY_NAMES  # brought in or taken out
+    quantities = _changed(mend) - lexicon.DECAY_NAMES
     if len({change[:2] for change in mend.changes}) > 1:
         return False  # a slip is in one place
-    if not _is_timed(claim):
-        is_symbol = any(isinstance(change.old, terms.Entry) for change in mend.changes)
-        is_value = claim.definitions and not old and not new and mend.kind is not ChangeKind.SIGN
-        if quantities or is_value or (is_symbol and mend.kind is not ChangeKind.SIGN):
+    if quantities and not _may_lose_quantity(claim, formula):
+        return False
+    first = mend.changes[0]
+    entries = [change.old for change in mend.changes if isinstance(change.old, terms.Entry)]
+    if not _is_timed(claim) and mend.kind is not ChangeKind.SIGN:
+        is_number = not any(names_in(change.old, change.new) for change in mend.changes)
+        if entries or (is_number and claim.definitions):
             return False
-    if mend.changes[0].clause is not None:
+    if first.clause is not None:
         return not quantities and all(_may_be_wrong(c, mend, claim) for c in mend.changes)
-    if claim.equation and mend.changes[0].side == "left":
+    if claim.equation and first.side == "left":
         # δ_{t+1} here and δ_t there are two ways to count.
         return mend.kind is ChangeKind.OFF_BY_ONE and not restates(claim)
-    if any(_shortens_index(change) for change in mend.changes):
+    if any(map(_shortens_index, mend.changes)):
         return False
-    if (
-        mend.kind not in SURE
-        and (quantities or mend.kind is ChangeKind.INDEX)
-        and _has_score(claim)
-    ):
+    if mend.kind is ChangeKind.INDEX and _has_score(claim):
         return False
     if quantities and not _may_be_lost(quantities, mend, claim, formula):
         return False
-    if conventions.supposed(formula.context):
-        # In a special case something drops out, or a sequence stays the same.
-        moved = (change.old for change in mend.changes if isinstance(change.old, terms.Entry))
-        drops = quantities or mend.kind in (ChangeKind.LOST_TERM, ChangeKind.EXTRA_TERM)
-        return not drops and all(entry.name in claim.definitions for entry in moved)
-    return True
+    if not conventions.supposed(formula.context):
+        return True
+    # In a special case a term drops out, or a sequence stays the same.
+    drops = mend.kind in (ChangeKind.LOST_TERM, ChangeKind.EXTRA_TERM)
+    return not drops and all(entry.name in claim.definitions for entry in entries)
 
 
-def _may_be_lost(quantities: set[str], mend: Mend, claim: Claim, formula: Formula) -> bool:
-    """Whether a whole quantity can be a slip of the pen here, as it can within a derivation."""
+def _may_lose_quantity(claim: Claim, formula: Formula) -> bool:
+    """A whole quantity can be a slip of the pen in a derivation, but not in a variant of a rule."""
     is_alone = len(formula.chain.relations) == 1
     is_resumed = bool(formula.other_starts) and claim.position[1] == 0
     if not claim.variables or is_resumed or (claim.equation and (is_alone or restates(claim))):
-        return False  # a variant of a rule, or an equation among other things than time steps
+        return False
+    return _is_timed(claim) and not _has_score(claim) and not conventions.supposed(formula.context)
+
+
+def _may_be_lost(quantities: set[str], mend: Mend, claim: Claim, formula: Formula) -> bool:
+    is_alone = len(formula.chain.relations) == 1
     if mend.kind is ChangeKind.SYMBOL:
         left, right = claim.leaves_by_side
         letters = {claim.notation[name].letter.lower() for name in quantities}

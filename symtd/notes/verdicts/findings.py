@@ -8,7 +8,7 @@ from itertools import islice
 
 from symtd.engine import Status, Verdict
 from symtd.mends import Mend
-from symtd.notes import trees
+from symtd.notes import lexicon, trees
 from symtd.notes.context.facts import Equal, Fact, Range, is_constant
 from symtd.notes.context.formula import Formula
 from symtd.notes.context.outline import Outline
@@ -16,6 +16,7 @@ from symtd.notes.definitions.clauses import NoteClause
 from symtd.notes.definitions.equations import Equation, try_reading
 from symtd.notes.definitions.textbook import Textbook
 from symtd.notes.report import Correction, StepStatus
+from symtd.notes.tokens import all_texts
 from symtd.notes.verdicts import alternatives, conventions, evidence, squares, strangers
 from symtd.notes.verdicts.decisions import HOLDS, decide, glance, holds, residual, spelled, tried
 from symtd.notes.verdicts.step_claims import Beyond, Claim, Meaning, Rival
@@ -56,14 +57,33 @@ class Examiner:
             return _anew(claim, formula) or Finding(StepStatus.SKIPPED, *failure)
         finding = _arithmetic(claim, formula) or self._failure(claim, formula)
         is_unasked = finding.status is StepStatus.DOUBTED and not formula.context.assumed
-        if is_unasked and _is_bare(claim, formula) and strangers.are_unrelated(claim):
-            return _condition(claim)
+        if is_unasked and _is_plain(claim) and strangers.are_unrelated(claim):
+            return (
+                _condition(claim)
+                if _is_bare(claim, formula)
+                else Finding(StepStatus.SKIPPED, _UNRELATED)
+            )
         if finding.status not in (StepStatus.REFUTED, StepStatus.DOUBTED):
             return finding
         claim = finding.claim or claim
         if not (verdict := decide(claim)).counterexample:
             return Finding(StepStatus.SKIPPED, spelled(verdict.reason, claim.notation))
         return replace(finding, claim=claim, verdict=verdict)
+
+    def misquoted(self, claim: Claim, formula: Formula) -> Meaning | None:
+        """The textbook's δ, if this definition is a sign, or a γ of its own chain, away from it."""
+        entity = claim.glossary.defining[claim.position].entity
+        if entity.letter != r"\delta" or not self._textbook.knows(entity):
+            return None
+        near = [claim.notation[name] for name in sorted(names_in(claim.right))]
+        found = self._textbook.meanings(entity, near, is_endless=False)
+        usual = [claim.assuming([Meaning(*pair)]) for pair in found]
+        written = {text.lstrip("\\") for side in formula.chain.sides for text in all_texts(side)}
+        for reading in () if any(map(glance, usual)) else usual:
+            mend = evidence.slip(reading, formula, None, only_weights=written & {"gamma"})
+            if mend and mend.changes[0].path:  # some authors negate all of it
+                return reading.meanings[0]
+        return None
 
     def is_sound(self, claim: Claim, formula: Formula) -> bool:
         return self._reading(claim, formula)[1].status in HOLDS
@@ -79,9 +99,10 @@ class Examiner:
             if (attempt := tried(narrowed)).status is not Status.UNDECIDED:
                 claim, verdict = narrowed, attempt
         if verdict.status is Status.UNDECIDED and claim.definitions:
-            bare = replace(claim, uses_definitions=False)
-            if holds(bare):
+            if holds(bare := replace(claim, arbitrary=frozenset(claim.definitions))):
                 return bare, decide(bare)
+            if glance(plainer := replace(claim, arbitrary=claim.carried())) is False:
+                return plainer, tried(plainer)
         if verdict.status in HOLDS:
             return claim, verdict
         usual = list(islice(self._by_the_book(claim, formula), MAX_MEANINGS))
@@ -129,9 +150,11 @@ class Examiner:
             return anew or _doubted(*doubt)
         if stranger:
             return Finding(StepStatus.SKIPPED, *stranger, relates=strangers.related(claim))
-        if unread := _unread_condition(claim, formula):
-            return anew or _doubted(unread)
         found = decide(claim).counterexample
+        if unread := _unread_condition(claim, formula):
+            decays = {name for name in lexicon.DECAY_NAMES if name not in unread}
+            mend = None if anew else evidence.slip(claim, formula, found, only_weights=decays)
+            return Finding(StepStatus.REFUTED, mend=mend) if mend else anew or _doubted(unread)
         for facts in alternatives.customary(claim, self._outline) if found else ():
             reading = claim.assuming(facts)
             if mend := evidence.slip(reading, formula, None if facts else found):
@@ -172,6 +195,7 @@ class Examiner:
 
 
 _NO_MEND = "it fails as it was read, and no small edit makes it hold"
+_UNRELATED = "its sides have no entry in common, so it rests on more than algebra"
 _RESTATED = "it differs from the earlier definition: write \\doteq if it is a new one"
 _UNLIKE_COMMENT = "it is too unlike the `define` comment for its symbol to be a slip"
 
@@ -184,10 +208,13 @@ def _condition(claim: Claim) -> Finding:
     return Finding(StepStatus.DEFINITION, "is a condition", relates=strangers.related(claim))
 
 
+def _is_plain(claim: Claim) -> bool:
+    """Whether it has no sum and no defined symbol to work out."""
+    return not claim.definitions and not trees.has_fold(claim.left, claim.right)
+
+
 def _is_bare(claim: Claim, formula: Formula) -> bool:
-    """Whether it is a lone equation, with no sum and no defined symbol to work out."""
-    is_plain = not claim.definitions and not trees.has_fold(claim.left, claim.right)
-    return is_plain and len(formula.chain.relations) == 1
+    return _is_plain(claim) and len(formula.chain.relations) == 1
 
 
 def _arithmetic(claim: Claim, formula: Formula) -> Finding | None:

@@ -12,6 +12,7 @@ from symtd.notes.context.formula import Formula
 from symtd.notes.context.outline import Outline
 from symtd.notes.definitions.equations import Equation, Position
 from symtd.notes.definitions.glossary import Glossary, Standing
+from symtd.notes.lexicon import DECAY_NAMES
 from symtd.notes.meaning.ellipsis import COUNTER, PatternError
 from symtd.notes.operators.review import Reviewer
 from symtd.notes.parsing.layout import EQUALS
@@ -21,7 +22,7 @@ from symtd.notes.tokens import Place, Tokens
 from symtd.notes.verdicts import alternatives, strangers
 from symtd.notes.verdicts.corrections import correction, retyped
 from symtd.notes.verdicts.decisions import glance, spelled, templates
-from symtd.notes.verdicts.evidence import SURE
+from symtd.notes.verdicts.evidence import SURE, is_in_weights
 from symtd.notes.verdicts.findings import Examiner, Finding, is_far
 from symtd.notes.verdicts.step_claims import Beyond, Claim, Rival
 from symtd.statement import terms
@@ -85,6 +86,11 @@ class Judge:
                 is_off = self._breaks_pattern(formula.chain.sides[position[1] + 1])
                 return Step(place, StepStatus.DOUBTED if is_off else StepStatus.SKIPPED, reason)
             subject = self._notation.latex(equation.clause.left)
+            sides = equation.clause.left, equation.clause.right
+            claim = Claim(*sides, position, self._glossary, self._notation)
+            if not equation.explicit and (usual := self._examiner.misquoted(claim, formula)):
+                reason = f"the textbook has {usual.latex}: write \\doteq if this is meant"
+                return Step(place, StepStatus.DOUBTED, reason)
             grounds = self._grounds([equation.clause.right])
             return Step(place, StepStatus.DEFINITION, f"defines {subject}", grounds=grounds)
         if formula.is_condition:
@@ -101,7 +107,7 @@ class Judge:
         if finding.claim and finding.mend and finding.mend.kind not in SURE:
             leaves = frozenset(finding.claim.definitions).union(*finding.claim.leaves_by_side)
             for related, place in reversed(self._hypotheses):
-                if related <= leaves:
+                if related <= leaves and not is_in_weights(finding.mend, DECAY_NAMES - related):
                     reason = f"it may rest on line {place.line}, which is no identity"
                     return replace(finding, status=StepStatus.DOUBTED, reason=reason, mend=None)
         return finding

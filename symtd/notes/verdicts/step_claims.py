@@ -72,7 +72,7 @@ class Claim:
     glossary: Glossary
     notation: EntityTable
     facts: tuple[Fact, ...] = ()
-    uses_definitions: bool = True
+    arbitrary: frozenset[str] = frozenset()  # symbols whose definitions are left out
 
     def assuming(self, more: Iterable[Fact]) -> Claim:
         return replace(self, facts=tuple(dict.fromkeys((*self.facts, *more))))
@@ -82,9 +82,11 @@ class Claim:
         found: dict[str, list[NoteClause]] = {}
         pending = sorted(names_in(self.left, self.right))
         seen = set(pending)
-        while pending and self.uses_definitions:
+        while pending:
             name = pending.pop()
-            if clauses := combined(self._clauses(name), self.notation):
+            if name not in self.arbitrary and (
+                clauses := combined(self._clauses(name), self.notation)
+            ):
                 found[name] = clauses
                 new = names_in(*(clause.right for clause in clauses)) - seen
                 pending += sorted(new)
@@ -108,6 +110,14 @@ class Claim:
         """The note's general equation for each symbol that the step depends on."""
         found = (self.glossary.in_force(name, self.position) for name in self.definitions)
         return [definition.general for definition in found if definition and definition.general]
+
+    def carried(self) -> frozenset[str]:
+        """The recurrences and long sums of which both sides have the same entries."""
+        left, right = (set(trees.symbols(side)) for side in (self.left, self.right))
+        names = {s.name for s in left & right} - {s.name for s in left ^ right}
+        return frozenset(
+            n for n in names & self.definitions.keys() if self.definitions[n][-1].is_long
+        )
 
     def is_long(self, term: Term) -> bool:
         reached = self.reached(term)

@@ -28,7 +28,7 @@ def undefined(claim: Claim, gap: Term | None) -> Skip | None:
             and not re.search(r"[_,]\{?#", entity.template)
         ):
             return f"the event in {shown} is about the indices, and was not understood", ""
-        if entity.is_primitive or Binary("", name) in claim.facts:
+        if entity.is_primitive or name in claim.arbitrary or Binary("", name) in claim.facts:
             continue
         if general and general.unread:
             reason = f"the definition of {shown} on line {general.place.line} was not read"
@@ -81,7 +81,8 @@ def related(claim: Claim) -> frozenset[str]:
     names = frozenset().union(*claim.leaves_by_side)
     others = (claim.notation[name] for name in names - lexicon.DECAY_NAMES)
     is_usual = all(entity.is_value or entity.is_reward for entity in others)
-    return frozenset() if is_usual or len(names) < 2 else names
+    unwritten = lexicon.DECAY_NAMES - names_in(claim.left, claim.right)
+    return frozenset() if is_usual or len(names) < 2 else names - unwritten
 
 
 def is_another_definition(claim: Claim) -> bool:
