@@ -20,7 +20,7 @@ from symtd.search.weakenings import weakenings
 from symtd.statement.claims import Statement
 from symtd.statement.convergence import Convergence, convergence
 from symtd.statement.linear import Linear
-from symtd.statement.premises import with_premises
+from symtd.statement.premises import with_premises, with_symbolic_rates
 
 DEFAULT_BOUND = 6
 # Enough for nearly every true claim. Past it, a late counterexample is likelier than a proof.
@@ -67,8 +67,11 @@ def judge(
             return verdict
         provisos.require_content(statement, series := convergence(statement))
     except UndecidedError as error:
+        same = with_symbolic_rates(statement)
+        if same and (verdict := judge(same, up_to)).status is not Status.UNDECIDED:
+            return verdict
         return Verdict(Status.UNDECIDED, error.reason)
-    proviso = Phrase(". This assumes that ", provisos.converges(series)) if series else ""
+    proviso = Phrase(". This assumes ", provisos.converges(series)) if series else ""
     reason = Phrase(verdict.reason, proviso)
     return replace(verdict, reason=reason, certified=premised, convergence=series)
 
@@ -132,7 +135,7 @@ def _verdict(statement: Statement, premised: Statement, expansion: Expansion) ->
 def _after_difference(
     statement: Statement, expansion: Expansion, difference: Difference
 ) -> Verdict:
-    """The conditions may explain it, or rule out only that instance."""
+    """The conditions, or a Min or a Max, may explain it, at every instance or only at that."""
     from symtd.counterexample.refutation import refute, refute_later
 
     try:
@@ -140,7 +143,7 @@ def _after_difference(
     except UndecidedError:
         if statement.has_equations and (proof := certify(statement)):
             return Verdict(Status.PROVED, _for_every(statement), expansion.horizons, None, proof)
-        if statement.restrictions and (found := refute_later(statement, difference.point)):
+        if found := refute_later(statement, difference.point):
             return _refuted(statement, expansion, found)
         raise
 

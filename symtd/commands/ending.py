@@ -29,7 +29,7 @@ def concluded(command: Callable[[], int]) -> int:
     except BrokenPipeError:
         return PIPE_CLOSED
     except Exception as error:
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             print(f"symtd: {printable(_cause(error))}", file=sys.stderr)
         return NO_VERDICT
     finally:
@@ -52,7 +52,7 @@ def _cause(error: Exception) -> str:
 
 def _drop_unwritable_output() -> None:
     """Python flushes again on its way out, and would complain and change the status."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in (each for each in (sys.stdout, sys.stderr) if each and not each.closed):
         try:
             stream.flush()
         except OSError:

@@ -37,7 +37,7 @@ def require_content(statement: Statement, series: Convergence | None) -> None:
         return
     if admits_values(statement):
         raise UndecidedError(
-            "the sides agree provided that ",
+            "the sides agree assuming ",
             converges(series),
             ", but `given` seems to rule that out",
         )
@@ -51,11 +51,10 @@ def converges(series: Convergence) -> Phrase:
         *(Phrase("a small enough ", terms.Scalar(name)) for name in series.small),
         *["bounded sequences"] * series.reads_sequences,
     ]
-    if not limits:
-        return Phrase("the sums converge absolutely")
-    if series.is_enough:
-        return Phrase("the sums converge, as they do with ", joined(limits, " and "))
-    return Phrase("the sums converge absolutely, which may take ", joined(limits, " and "))
+    if limits and series.is_enough:
+        return Phrase(joined(limits, " and "), ", so that the sums converge")
+    needs = Phrase(", which may take ", joined(limits, " and ")) if limits else ""
+    return Phrase("that the sums, multiplied out, converge absolutely", needs)
 
 
 def reach(statement: Statement, expansion: Expansion) -> Phrase:

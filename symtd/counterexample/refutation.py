@@ -44,7 +44,9 @@ def refute(statement: Statement, difference: Difference) -> Counterexample:
 
 
 def refute_later(statement: Statement, first: Point) -> Counterexample | None:
-    """The conditions may rule out the first instance whose sides expand differently."""
+    """Conditions, or a Min or a Max, may save the first instance whose sides expand differently."""
+    if not (statement.restrictions or Survey.of(statement).extrema):
+        return None
     comparison = SideComparer(with_premises(statement), Budget(SERIES_WORK))
     with suppress(TooLargeError):
         points = (point for point in _few_points(statement, 8) if point != first)
@@ -53,6 +55,24 @@ def refute_later(statement: Statement, first: Point) -> Counterexample | None:
             point, residual = difference.point, difference.residual
             if witness := find(statement, point, _hints(residual), WORK // FURTHER_INSTANCES):
                 return _shown(statement, *witness, residual)
+    return _by_trial(statement, first.get(terms.HORIZON, 0))
+
+
+def _by_trial(statement: Statement, after: int) -> Counterexample | None:
+    """Numbers alone, at horizons that double, and then at each one before the first that fails."""
+    instances = Instances(statement, LAST_HORIZON)
+    horizons = list(islice(instances.horizons(after), LAST_HORIZON)) if statement.indices else []
+
+    def witnesses(horizons: Sequence[int]) -> Iterator[tuple[int, tuple[Experiment, Trial]]]:
+        for horizon in horizons:
+            for point in islice(instances.at(horizon, Budget(WORK), sparse=True), 3):
+                if witness := find(statement, point, (), WORK // 100, SPOT_ATTEMPTS):
+                    yield horizon, witness
+
+    doubling = [horizon for n, horizon in enumerate(horizons, 1) if n.bit_count() == 1]
+    for late in witnesses(doubling):
+        _, witness = next(witnesses([h for h in horizons if h < late[0]]), late)
+        return _shown(statement, *witness, None)
     return None
 
 
@@ -87,6 +107,8 @@ def probe(statement: Statement, after: int) -> Counterexample | None:
         comparison = SideComparer(statement, Budget(RESIDUAL_WORK))
         if difference := comparison.first_difference(after, [failure.point]):
             return refute(statement, difference)
+        if survey.extrema:  # a random point does not know that a Max of numbers is one of them
+            return _by_trial(statement, after)
     return _refutation(statement, failure.point, [failure.flags] if statement.binary else [], None)
 
 

@@ -58,8 +58,8 @@ class Orders:
                     "the infinite sum over ",
                     Linear.variable(series.variable),
                     " is read as a power "
-                    "series, which needs a growing power of a scalar such as gamma in its terms. "
-                    "End the sum at T instead",
+                    "series, so its terms need a growing power of a symbol with no fixed value. "
+                    "State the claim for any such gamma, or end the sum at T",
                 )
             least = min(least, max((-(r // w) for w, r in rows if w), default=-inf))
         return least

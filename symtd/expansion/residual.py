@@ -19,6 +19,7 @@ from symtd.statement.terms import Add, Entry, Extremum, Missing, Mul, Number, Po
 from symtd.statement.traversal import children
 
 MAX_TERMS = 300
+MAX_DEPTH = 40
 MAX_NAMED_TERMS = 60
 MAX_FACTORED = 64  # unknowns, degree, and bits in a coefficient
 
@@ -64,7 +65,11 @@ def extremum_term(kind: Literal["min", "max"], arguments: Sequence[Quotient]) ->
         Residual({None: argument}).term(factored=False) or Missing() for argument in arguments
     ]
     term = Extremum(kind, tuple(written))
-    return term if leaves(term) <= MAX_TERMS else Missing()
+    return term if leaves(term) <= MAX_TERMS and _depth(term) <= MAX_DEPTH else Missing()
+
+
+def _depth(term: Term) -> int:
+    return 1 + max(map(_depth, children(term)), default=0)
 
 
 def leaves(term: Term) -> float:

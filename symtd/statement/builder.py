@@ -83,7 +83,7 @@ def build(draft: Draft) -> Statement:
         tuple(resolver.denominators),
         original,
         draft is not original,
-        (*draft.unenforced, *diagnostics.unenforced(draft, clauses)),
+        (*draft.unenforced, *diagnostics.unenforced(draft, grouped(draft.clauses))),
     )
 
 
@@ -215,6 +215,11 @@ class _Resolver:
     def __init__(self, draft: Draft, clauses: Clauses) -> None:
         self._draft, self._clauses = draft, clauses
         self.denominators: dict[Term, None] = {}
+        bodies = (clause.right for found in clauses.values() for clause in found)
+        self._is_finite = not draft.bounds or not any(
+            isinstance(part, terms.Sum) and part.upper is None
+            for part in subterms(draft.left, draft.right, *bodies)
+        )
         own = {name: {i for c in found for i in c.hidden} for name, found in clauses.items()}
         reading = {
             index: dependents(_mentions(clauses), [name for name in own if index in own[name]])
@@ -283,6 +288,7 @@ class _Resolver:
             return all(map(self._is_nonzero, term.factors))
         if isinstance(term, terms.Quantity):
             return term.kind == "policy"
-        if isinstance(term, terms.Scalar) and term.name not in self._clauses:
+        # A power series is about small scalars, so their powers must stay products.
+        if isinstance(term, terms.Scalar) and term.name not in self._clauses and self._is_finite:
             return not admits(self._draft.bounds.get(term.name, ()), Fraction(0))
         return isinstance(term, terms.Number) and term.value != 0

@@ -1,4 +1,4 @@
-"""Equations that hold at every index, in the forms that a proof can use. Proofs rely on this."""
+"""The same statement, with its equations in the forms that a proof can use. This is trusted."""
 
 from __future__ import annotations
 
@@ -28,6 +28,22 @@ def with_premises(statement: Statement) -> Statement:
             taken = dict.fromkeys(_instances(equation, statement))
             draft = replace(draft, restrictions=(*draft.restrictions, *taken))
     return build(replace(draft, indices=statement.indices))
+
+
+def with_symbolic_rates(statement: Statement) -> Statement | None:
+    """With γ defined as 0.9, an infinite sum is no power series. It is if γ is bound to be 0.9."""
+    draft = statement.draft
+    rates = {
+        clause.left.name: clause.right.value
+        for clause in (draft.clauses if statement.infinite_sums else ())
+        if isinstance(clause.right, terms.Number) and 0 < abs(clause.right.value) < 1
+        if not (clause.pattern or clause.arguments)
+    }
+    if not rates:
+        return None
+    clauses = tuple(clause for clause in draft.clauses if clause.left.name not in rates)
+    bounds = {**draft.bounds, **{name: (("==", rate),) for name, rate in rates.items()}}
+    return build(replace(draft, clauses=clauses, bounds=bounds))
 
 
 def _solutions(equation: Restriction, draft: Draft) -> Iterator[Clause]:

@@ -111,6 +111,11 @@ def test_a_full_disk_is_not_a_refutation(word):
     assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
 
 
+def test_a_file_that_closes_the_output_is_not_a_refutation(tmp_path):
+    (file := tmp_path / "mine.py").write_text(GOOD + "import sys\nsys.stdout.close()\n")
+    assert process("prove", str(file), capture_output=True).returncode == 0
+
+
 def test_a_fault_of_ours_is_not_a_refutation(run, monkeypatch, capsys):
     monkeypatch.setattr("symtd.outcome.judge", lambda *_: {}["gone"])
     assert run("prove", "mine.py") == 2

@@ -173,6 +173,54 @@ def test_a_range_on_two_letters_limits_an_equation_that_has_one():
     assert symtd.prove(eq(c[-1], Q[0, T] - a[0] + a[-1]), where, triangle).status == "undecided"
 
 
+s, s2, reward, V = mdp.State("s"), mdp.State("s2"), mdp.Reward("reward"), Function("V")
+MEAN_OF = mdp.Policy("pi").E
+
+
+@pytest.mark.parametrize(
+    "theorem",
+    [
+        (eq(a[0], 0), [eq(a[k], 0)], [k > p]),
+        (eq(a[0], 0), [], [Eq(a[k] + b[k], b[k]), k >= COUNT[0]]),
+        (eq(d[0] ** 2, d[0]), [], [Eq(d[k] ** 2, d[k]), gamma**k < p]),
+        (eq(V(s2), 0), [eq(V(s), 0)], [Ne(s, s2)]),
+        (eq(Abs(V(s2)), V(s2)), [], [V(s) >= 0, Ne(s, s2)]),
+        (eq(MEAN_OF(V(mdp.S[1])), 0), [], [Eq(V(s), 0), Eq(s, mdp.S[T])]),
+        (eq(MEAN_OF(V(mdp.R[1])), 0), [eq(V(reward), 0)], [reward > 0]),
+    ],
+)
+def test_a_range_that_is_not_on_integers_is_not_dropped(theorem):
+    result = symtd.prove(*theorem)
+    assert result.status == "undecided" and "may be meant as the range" in result.reason
+
+
+def test_a_declaration_on_a_name_that_the_claim_does_not_read_limits_a_counterexample():
+    result = symtd.prove(eq(a[0], 0), [eq(COUNT[k], a[k])], [a[k] >= 0, a[k] < 1])
+    assert result.status == "undecided" and "M holds integers" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("where", "given"),
+    [([], [gamma > 0, gamma < 1]), ([], [gamma > 0.99]), ([eq(gamma, 0.9)], [])],
+)
+@pytest.mark.parametrize(("start", "status"), [(1, "proved"), (0, "refuted")])
+def test_a_series_is_decided_for_any_rate_that_it_converges_at(where, given, start, status):
+    claim = eq(series(gamma**k * a[k]), a[0] + gamma * series(gamma**k * a[k + start]))
+    assert symtd.prove(claim, where, given).status == status
+
+
+@pytest.mark.parametrize(
+    ("theorem", "horizon"),
+    [
+        ((eq(Abs(T - 20), 20 - T),), 21),
+        ((eq(Min(gamma**T, 1), gamma**T), [], [gamma >= -2, gamma <= 1]), 2),
+        ((eq(G[0], 0), [eq(G[T], 0), eq(G[t], R[t] + Max(G[t + 1], v[t]))], [T >= 60]), 60),
+    ],
+)
+def test_a_min_or_a_max_that_fails_late_is_refuted(theorem, horizon):
+    assert symtd.prove(*theorem).counterexample["T"] == horizon
+
+
 def test_a_counterexample_has_weights_that_add_up_to_one():
     found = symtd.prove(eq(MEAN, Q[1]), [], [*WEIGHTS, N >= 5, pi[j] > 0, j >= 1, j <= N])
     weights = [found.counterexample[f"pi[{i}]"] for i in range(1, 6)]

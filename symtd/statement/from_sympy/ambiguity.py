@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from sympy import Basic, Symbol
+from sympy import Basic, Indexed, Product, Sum, Symbol
 from sympy.core.function import AppliedUndef
 
-from symtd.errors import InputError
+from symtd.errors import InputError, UndecidedError
 from symtd.statement.from_sympy.declarations import declaration
 from symtd.statement.from_sympy.names import (
     Names,
@@ -19,6 +19,7 @@ from symtd.statement.from_sympy.names import (
 )
 from symtd.statement.from_sympy.where import WhereEquation, WhereEquations
 from symtd.statement.letters import is_greek
+from symtd.statement.mdp_vocabulary import MdpExpr, point_sort
 from symtd.statement.terms import HORIZON
 
 
@@ -30,6 +31,38 @@ def reject_this_or_every(equation: WhereEquation, in_claim: set[str]) -> None:
             f"alone, write Eq({equation.equation.lhs} - ({equation.equation.rhs}), 0). For every "
             "one, use a letter that the claim does not have, with its range in `given`"
         )
+
+
+def reject_hidden_ranges(
+    conditions: Sequence[Basic], equations: Sequence[WhereEquation], own: set[str], names: Names
+) -> None:
+    """A condition on a letter alone may limit whatever else has that letter, or hold by itself.
+
+    Only one that compares integers is read as a range, and `conditions` are the others.
+    """
+    for condition in conditions:
+        alone = free_names(condition) - free_names(*_bracketed(condition)) - own
+        for letter in sorted(alone):
+            symbol = names.objects[letter]
+            if symbol not in names.integers and not point_sort(symbol):
+                continue
+            users = [each for each in equations if letter in each.letters] or [
+                other for other in conditions if letter in free_names(*_bracketed(other))
+            ]
+            for user in users:
+                raise UndecidedError(
+                    f"{condition} may be meant as the range of {letter} in {user}, but a range can "
+                    "only compare symbols that are declared integer=True. If it is not, use "
+                    f"another letter than {letter} in one of them"
+                )
+
+
+def _bracketed(expr: Basic) -> Iterator[Basic]:
+    """Its entries, sums and functions on an MDP."""
+    if isinstance(expr, Indexed | AppliedUndef | MdpExpr | Sum | Product):
+        yield expr
+    else:
+        yield from (found for part in expr.args for found in _bracketed(part))
 
 
 def reject_other_horizon(in_claim: set[str], definitions: WhereEquations, used: set[str]) -> None:

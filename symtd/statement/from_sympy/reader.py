@@ -129,6 +129,8 @@ class _Reading:
             if not (binary_name(condition) or as_bound(condition)):  # those are on every entry
                 found -= own
         equations = [each for found in definitions.clauses.values() for each in found]
+        on_values = [*self._conditions, *self._given.flags]
+        ambiguity.reject_hidden_ranges(on_values, equations, own, names)
         in_where, meant = set(self._where), set[str]().union(*letters.values())
         for each in equations:  # in `given`, or with one value, it would say little for every index
             if each.equation not in in_where or not each.letters & free_names(each.equation.rhs):
