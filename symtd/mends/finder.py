@@ -65,6 +65,8 @@ def likely_mends(
                 continue
             if (not copies and _is_copy(mend.draft)) or _splits_absolute(mend, statement.draft):
                 continue
+            if mend.kind is ChangeKind.LOST_TERM and _adds_other_side(mend):
+                continue
             with suppress(InputError):
                 if not is_well_typed(mend.draft):
                     continue
@@ -123,6 +125,14 @@ def _is_absolute(term: Term) -> bool:
 
 def _is_copy(draft: Draft) -> bool:
     return _text(draft.left) == _text(draft.right)
+
+
+def _adds_other_side(mend: Mend) -> bool:
+    """Any x = y with y = 0 can be turned into x = y + x."""
+    (change, *_), sides = mend.changes, (mend.draft.left, mend.draft.right)
+    return not change.path and any(
+        _text(part) in map(_text, sides) for part in children(change.new)
+    )
 
 
 def _text(term: Term, bound: tuple[str, ...] = ()) -> object:

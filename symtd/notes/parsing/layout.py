@@ -175,7 +175,8 @@ def _rows(tokens: Tokens) -> Iterator[Tokens]:
     """A bracket may stay open across rows, but not past the next aligned relation."""
     pending: list[Token] = []
     depth = 0
-    for row in split(tokens, [ROW]):
+    for row, following in pairwise([*split(tokens, [ROW]), ()]):
+        row = _without_repeated_sign(row, following)
         written = [text for text in texts(row) if text != GAP]
         pairs = zip(["&", *written], written, strict=False)
         if depth <= 0 or any(a == "&" and b in RELATIONS for a, b in pairs):
@@ -186,6 +187,14 @@ def _rows(tokens: Tokens) -> Iterator[Tokens]:
         depth += sum((text in BRACKETS) - (text in BRACKETS.values()) for text in written)
     if pending:
         yield nest(pending)
+
+
+def _without_repeated_sign(row: Tokens, following: Tokens) -> Tokens:
+    """Many end a row with the sign that opens the next. Two of - are then no +."""
+    own, opening = ([t for t in r if t.text not in ("&", GAP)] for r in (row, following))
+    if own and own[-1].text == "-" and texts(opening[:1]) == ["-"]:
+        return tuple(replace(t, text="+") if t is own[-1] else t for t in row)
+    return row
 
 
 def _pieces(row: Tokens) -> Iterator[Tokens | str]:

@@ -182,6 +182,8 @@ def _counts(mend: Mend, claim: Claim, formula: Formula) -> bool:
             return False
     if first.clause is not None:
         return not quantities and all(_may_be_wrong(c, mend, claim) for c in mend.changes)
+    if "gamma" in _changed(mend) and _borrows_undiscounted(claim, formula):
+        return False
     if claim.equation and first.side == "left":
         # δ_{t+1} here and δ_t there are two ways to count.
         return mend.kind is ChangeKind.OFF_BY_ONE and not restates(claim)
@@ -215,6 +217,13 @@ def _may_be_lost(quantities: set[str], mend: Mend, claim: Claim, formula: Formul
         return not is_alone and not quantities & (left ^ right) and len(letters) == len(quantities)
     # 1 - d times d is a way to make a term vanish.
     return not quantities & claim.draft.binary & names_in(mend.changes[0].old)
+
+
+def _borrows_undiscounted(claim: Claim, formula: Formula) -> bool:
+    """A return or an error from another section that has no γ is from another setting."""
+    far = (e for e in claim.defining_equations() if e.formula.scope != formula.scope)
+    derived = (e for e in far if e.entity.is_derived and not e.formula.forced)
+    return any("gamma" not in claim.leaves(e.clause.left) for e in derived)
 
 
 def _shortens_index(change: Change) -> bool:

@@ -182,6 +182,11 @@ class Examiner:
             left = try_reading(start, self._outline.reader)
             if not isinstance(left, str) and holds(replace(claim, left=left)):
                 return "it continues an earlier display than the last: repeat its left side", ""
+        beside = [
+            f for f in claim.facts if isinstance(f, Range) and f not in formula.context.assumed
+        ]
+        if beside and holds(replace(claim, facts=tuple(f for f in claim.facts if f not in beside))):
+            return f"it holds, but not throughout {', '.join(f.latex for f in beside)}", ""
         failing: set[Fact] = set()  # ranges that a counterexample is known to lie in
         for reading in islice(alternatives.possible(claim, formula.context, self._outline), limit):
             if failing.issuperset(reading) and len(reading) == 1:

@@ -211,7 +211,7 @@ class Judge:
 
             known = templates(self._notation, *divisors)
             scope += [f"{as_latex(d, claim.draft.vectors, known)} ≠ 0" for d in divisors]
-        return scope
+        return list(dict.fromkeys(scope))
 
     def _values(self, claim: Claim) -> list[str]:
         values = (fact for fact in claim.facts if isinstance(fact, Equal))
