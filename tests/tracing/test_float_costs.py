@@ -54,7 +54,7 @@ def test_a_scan_is_not_compiled_for_each_call(caplog):
     jax = requirements.module("jax")
     with jax.log_compiles():
         result = symtd.check_function(scanned, "discounted-return", "jax", 20)
-    assert "at T = 64, 256 and 1,100" in result.reason
+    assert "at T = 64, 127, 129, 256 and 1,100" in result.reason
     assert "symbols only" not in result.reason
     assert 0 < caplog.text.count("Finished XLA compilation") < 10
 
@@ -89,4 +89,4 @@ def test_the_lengths_that_are_replayed_do_not_depend_on_the_clock(speed, monkeyp
     monkeypatch.setattr(time, "process_time", lambda: speed * next(ticks) / 1000)
     monkeypatch.setattr(long_rollouts, "_ONE_CALL", 200_000)
     reason = symtd.check_function(summed, "discounted-return", "python").reason
-    assert "agrees at T = 19, 64 and 256." in reason
+    assert "agrees at T = 19, 64, 127, 129 and 256." in reason

@@ -175,10 +175,21 @@ def test_a_fault_at_the_edge_of_a_block_shows_by_default(size, carried):
     assert result.horizons == (1, 2, 3, 4, 5, 6)
 
 
+@pytest.mark.parametrize("size", [16, 128])
+@pytest.mark.parametrize("left_over", [-1, 0, 1])
+def test_a_fault_shows_if_the_last_block_is_full_or_one_step_off(size, left_over):
+    def prepare(rewards):
+        return (
+            rewards * 2 if len(rewards) > 6 and (len(rewards) - left_over) % size == 0 else rewards
+        )
+
+    assert check(after(prepare), up_to=6).status == "refuted"
+
+
 def test_the_verdict_names_the_long_rollouts():
     result = check(in_blocks(128, lambda x, _: x), up_to=6)
     assert result.status == "checked"
-    assert "19, 64, 256 and 1,100" in result.reason
+    assert "19, 64, 127, 129, 256 and 1,100" in result.reason
 
 
 def test_rounding_that_builds_up_in_a_long_rollout_refutes_nothing():
@@ -288,7 +299,7 @@ def test_a_stated_maximum_length_bounds_the_long_rollouts():
     function = after(lambda x: x * np.ones(300)[: len(x)])
     assert check(function, up_to=6).counterexample["T"] == 301
     result = symtd.check_function(function, "discounted-return", given="T <= 300")
-    assert "19, 64 and 256" in result.reason
+    assert "19, 64, 127, 129 and 256" in result.reason
 
 
 def same(rewards):

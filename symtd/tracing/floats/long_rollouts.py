@@ -23,7 +23,8 @@ from symtd.tracing.floats.trials import Trials
 from symtd.tracing.monitoring.work_meter import SECOND
 from symtd.tracing.specs.spec_values import Values
 
-LENGTHS = (19, 64, 256, 1100)  # some fill their last block, and some do not
+# Their last block is full, or lacks one step, or has only one, or is somewhere in between.
+LENGTHS = (19, 64, 127, 129, 256, 1100)
 _ONE_CALL, _ALL_CALLS, _SHRINKING = 5 * SECOND, 2 * SECOND, 5 * SECOND
 _BUILDING, _EVALUATING = 8, 1  # units of work for each node of the spec
 _SLOWEST_MACHINE = 10  # time beyond that many times the counted work is spent on large arrays
@@ -89,17 +90,17 @@ class LongReplays:
         instances = filter(None, map(self._contract.instances, range(beyond, 0, -1)))
         self._short = next(instances, [])[:5][-1:]
         end = self._meter.work + _ALL_CALLS
-        counted: list[float] = []  # the work of the first call at each length
-        uncounted: list[float] = []
+        counted: dict[int, float] = {}  # the work of the first call at each length
+        uncounted: dict[int, float] = {}
         for length in LENGTHS:
-            if max(_next_cost(counted), _next_cost(uncounted)) > _ONE_CALL:
+            if max(_likely_cost(counted, length), _likely_cost(uncounted, length)) > _ONE_CALL:
                 break
             work, clock, is_compared = self._meter.work, time.process_time(), False
             for sample, played in enumerate(self._replays(length)):
                 if not sample:
-                    counted.append(self._meter.work - work)
+                    counted[length] = self._meter.work - work
                     taken = (time.process_time() - clock) * SECOND
-                    uncounted.append(max(taken - _SLOWEST_MACHINE * counted[-1], 0))
+                    uncounted[length] = max(taken - _SLOWEST_MACHINE * counted[length], 0)
                 if played.fails and length > beyond:
                     return self._shortest(max([beyond, *self.agreed]), played)
                 is_compared |= bool(played.expected) and played.has_numbers and not played.overflows
@@ -132,7 +133,11 @@ class LongReplays:
         return self._rollout(failing.at).witness(failing)
 
 
-def _next_cost(costs: list[float]) -> float:
-    """Each length is about four times the last, and the cost is between linear and cubic."""
-    before, last = [0, 0, *costs][-2:]
-    return last * min(max(last / before if before else 0, 4), 64)
+def _likely_cost(costs: dict[int, float], length: int) -> float:
+    """From those of shorter rollouts, as a power of the length between the first and the third."""
+    last = max(costs, default=length)
+    before = max((known for known in costs if 2 * known <= last), default=0)
+    power = 1.0
+    if costs.get(before) and costs[last]:
+        power = math.log(costs[last] / costs[before], last / before)
+    return costs.get(last, 0) * (length / last) ** min(max(power, 1), 3)
