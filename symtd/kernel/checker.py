@@ -166,6 +166,9 @@ def _require_well_formed(polynomial: Polynomial, rules: Rules) -> None:
             atom.kind, atom.name, atom.indices
         ):
             raise RejectedError("the certificate gives a name another sort")
+        is_named = atom.kind is Kind.ENTRY or (atom.kind, atom.name) == (Kind.APPLY, "equal:")
+        if atom.shape in ("flag", "divisor") and not is_named:
+            raise RejectedError("the certificate gives an atom a sort that it cannot have")
         for part in atom.parts:
             _require_well_formed(part, rules)
 

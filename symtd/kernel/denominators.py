@@ -6,7 +6,16 @@ from fractions import Fraction
 from functools import lru_cache
 from math import lcm
 
-from symtd.kernel.polynomial import Atom, Kind, Monomial, Polynomial
+from symtd.kernel.polynomial import (
+    ZERO,
+    Atom,
+    Coefficient,
+    Kind,
+    Monomial,
+    Polynomial,
+    is_bound,
+    within,
+)
 from symtd.kernel.scope import RejectedError, Scope
 from symtd.statement import terms
 from symtd.statement.claims import Statement
@@ -44,13 +53,20 @@ def clear(gap: Polynomial, inverse: Atom, scope: Scope) -> Polynomial:
 
 
 def can_clear(atom: Atom, scope: Scope) -> bool:
+    """Whether it is the inverse of something that is the zero polynomial at no index in scope."""
     if (atom.kind, atom.name) != (Kind.CALL, "inverse"):
         return False
     (value,) = atom.parts
     index = as_index(value)
     if index is not None:
         return _is_nonzero(index, scope)
-    return _is_positive_at(Fraction(1, 2), value, scope) or _has_a_lone_degree(value, scope)
+    inside = {inner for each in value.atoms for inner in within(each)}
+    if any(inner.kind is Kind.REF for inner in inside):
+        return False
+    has_no_pole = not any((inner.kind, inner.name) == (Kind.CALL, "inverse") for inner in inside)
+    return _has_a_lone_term(value, inside, scope) or (
+        has_no_pole and any(_is_positive_at(x, value, scope) for x in (Fraction(1, 2), 1))
+    )
 
 
 def _is_nonzero(index: Linear, scope: Scope) -> bool:
@@ -68,22 +84,30 @@ def as_index(value: Polynomial) -> Linear | None:
     return sum((index * int(number * scale) for index, number in parts), Linear())
 
 
-def _is_positive_at(
-    point: Fraction, value: Polynomial, scope: Scope, strictly: bool = True
-) -> bool:
-    """Whether the value is positive, or at least not negative, with every real entry at `point`."""
+def _is_symbol(atom: Atom) -> bool:
+    """A real scalar or entry, of which nothing is known."""
+    return atom.kind is Kind.ENTRY and atom.is_unit
+
+
+def _is_positive_at(x: Coefficient, value: Polynomial, scope: Scope, strictly: bool = True) -> bool:
+    """Whether the value is positive, or at least not negative, with every symbol at x."""
+
+    def has_a_term(atom: Atom) -> bool:
+        return scope.implies(atom.indices[1] - atom.indices[0])
+
+    def at_x(atom: Atom) -> Polynomial | None:
+        if atom.kind is Kind.PRODUCT and not atom.parts[0].map(at_x) and has_a_term(atom):
+            return ZERO
+        return Polynomial.of(x) if _is_symbol(atom) else None
 
     def positive(atom: Atom, strictly: bool) -> bool:
-        if atom.kind is Kind.POWER:
-            return _is_positive_at(point, atom.parts[0], scope)
-        if atom.kind not in (Kind.SUM, Kind.PRODUCT):
+        if atom.kind not in (Kind.SUM, Kind.PRODUCT, Kind.POWER):
             return False
-        filled = atom.kind is Kind.PRODUCT or scope.implies(atom.indices[1] - atom.indices[0])
-        return (filled or not strictly) and _is_positive_at(point, atom.parts[0], scope, strictly)
+        may_be_empty = strictly and atom.kind is Kind.SUM and not has_a_term(atom)
+        strictly |= atom.kind is Kind.POWER
+        return not may_be_empty and _is_positive_at(x, atom.parts[0], scope, strictly)
 
-    value = value.map(
-        lambda a: Polynomial.of(point) if a.kind is Kind.ENTRY and a.is_unit else None
-    )
+    value = value.map(at_x)
     return (
         all(coefficient > 0 for coefficient in value.terms.values())
         and all(positive(atom, False) for atom in value.atoms)
@@ -91,39 +115,48 @@ def _is_positive_at(
     )
 
 
-def _has_a_lone_degree(value: Polynomial, scope: Scope) -> bool:
-    """Whether some term that is not zero has a degree that no other has, as 1 does in 1 - λ^T."""
-    degrees = {monomial: _degree(monomial, scope) for monomial in value.terms}
-    return any(
-        all(atom.is_unit for atom, _ in monomial)
-        and all(
-            own is not None and other is not None and _is_nonzero(own - other, scope)
-            for rival, other in degrees.items()
-            if rival != monomial
-        )
-        for monomial, own in degrees.items()
-    )
+def _has_a_lone_term(value: Polynomial, inside: set[Atom], scope: Scope) -> bool:
+    """Whether a term that is not zero differs from each other one in its degree in some symbols.
+
+    Nothing can cancel it then. So it is with 1 - λ^T, γ^T - λ^T, 1 + κT and x[T] - x[T-1].
+    """
+
+    def is_apart(one: Atom, other: Atom) -> bool:
+        pairs = zip(one.indices, other.indices, strict=False)
+        is_fixed = not any(map(is_bound, one.variables))
+        return is_fixed and any(_is_nonzero(mine - theirs, scope) for mine, theirs in pairs)
+
+    symbols = set(filter(_is_symbol, inside))
+    choices = [symbols]
+    for name in sorted({symbol.name for symbol in symbols}):
+        alike = sorted(symbol for symbol in symbols if symbol.name == name)
+        choices += [{*alike}, *({a} for a in alike if all(a == b or is_apart(a, b) for b in alike))]
+    degrees = {m: [_degree(m, counted, scope) for counted in choices] for m in value.terms}
+
+    def differ(one: Monomial, other: Monomial) -> bool:
+        pairs = zip(degrees[one], degrees[other], strict=True)
+        return any(a and b and _is_nonzero(a - b, scope) for a, b in pairs)
+
+    units = (term for term in degrees if all(atom.is_unit for atom, _ in term))
+    return any(all(differ(term, other) for other in degrees if other != term) for term in units)
 
 
-def _degree(monomial: Monomial, scope: Scope) -> Linear | None:
-    """In the real scalars and entries, if all of its terms have the same one."""
+def _degree(monomial: Monomial, counted: set[Atom], scope: Scope) -> Linear | None:
+    """In the counted symbols, if all the terms that it multiplies out to have the same one."""
     total = Linear()
     for atom, n in monomial:
-        inner = [_degree(m, scope) for part in atom.parts for m in part.terms]
-        each = (
-            inner[0].constant if len(set(inner)) == 1 and inner[0] and not inner[0].terms else None
-        )
-        if atom.kind in (Kind.ENTRY, Kind.INDEX):
-            total += n * atom.is_unit
-        elif each is not None and atom.kind is Kind.SUM:
+        if not atom.parts or counted.isdisjoint(within(atom)):
+            total += n * (atom in counted)
+            continue
+        each, *others = {_degree(term, counted, scope) for term in atom.parts[0].terms} or {None}
+        if others or each is None or each.terms:
+            return None
+        if atom.kind is Kind.SUM:
             total += each * n
-        elif each is not None and atom.kind is Kind.POWER:
-            total += atom.indices[0] * (each * n)
-        elif each is not None and atom.kind is Kind.PRODUCT:
-            length = atom.indices[1] - atom.indices[0] + 1
-            if not scope.implies(length):
-                return None
-            total += length * (each * n)
+        elif atom.kind is Kind.POWER:
+            total += atom.indices[0] * (each.constant * n)
+        elif atom.kind is Kind.PRODUCT and scope.implies(atom.indices[1] - atom.indices[0] + 1):
+            total += (atom.indices[1] - atom.indices[0] + 1) * (each.constant * n)
         else:
             return None
     return total

@@ -7,12 +7,20 @@ from functools import lru_cache
 from symtd.kernel.denominators import divisors
 from symtd.kernel.polynomial import Atom, Kind
 from symtd.kernel.scope import RejectedError
+from symtd.kernel.totality import premises
 from symtd.statement import terms
 from symtd.statement.claims import Statement
 from symtd.statement.linear import Linear
 from symtd.statement.traversal import names_in, subterms
 
 CLAIM = "#claim"  # left minus right, at the statement's indices. With a number after it, a premise
+
+
+@lru_cache(maxsize=8)
+def gaps(statement: Statement) -> dict[str, terms.Term]:
+    """What the atoms for the claim and for its premises stand for."""
+    given = {f"{CLAIM}{n}": premise for n, premise in enumerate(premises(statement))}
+    return {CLAIM: terms.difference(statement.left, statement.right), **given}
 
 
 def named_atom(statement: Statement, kind: Kind, name: str, indices: tuple[Linear, ...]) -> Atom:

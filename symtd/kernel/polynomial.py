@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import copy
 from enum import StrEnum
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from symtd.kernel.effort import remembered, spend
+from symtd.kernel.laws import Law, is_reporting
 from symtd.kernel.scope import RejectedError
 from symtd.statement.linear import Linear
 from symtd.statement.terms import Sort
@@ -155,17 +157,26 @@ class Polynomial:
     False
     """
 
-    __slots__ = ("_spelling", "atoms", "terms")
+    __slots__ = ("_spelling", "atoms", "reason", "terms")
+    reason: tuple[Law, Polynomial, tuple[Any, ...]] | None
 
     def __init__(self, terms: Iterable[tuple[Monomial, Coefficient]] = ()) -> None:
         own: dict[Monomial, Coefficient] = {}
         for monomial, coefficient in terms:
             if total := own.pop(monomial) + coefficient if monomial in own else coefficient:
                 own[monomial] = total
-        self.terms, self._spelling = own, ""
+        self.terms, self._spelling, self.reason = own, "", None
         self.atoms = tuple({atom: None for monomial in own for atom, _ in monomial})
         if len(own) > 1:  # what `_alone` caches is free, so that effort does not depend on it
             spend(1 + len(own) // 2)
+
+    def by(self, law: Law, *instance: object) -> Polynomial:
+        """The same value. While `reporting`, it has the law, itself and the instance as reason."""
+        if not is_reporting.get():
+            return self
+        same = copy(self)
+        same.reason = law, self, instance
+        return same
 
     @staticmethod
     def of(value: Atom | Coefficient | Monomial) -> Polynomial:
@@ -239,8 +250,9 @@ class Polynomial:
     def map(self, change: Callable[[Atom], Polynomial | None]) -> Polynomial:
         """Replace each atom for which `change` has a value."""
         changed = {atom: new for atom in self.atoms if (new := change(atom)) is not None}
-        if not changed:
-            return self
+        return (self._with(changed) if changed else self).by(Law.REPLACE, self, changed)
+
+    def _with(self, changed: Mapping[Atom, Polynomial]) -> Polynomial:
         spend(2)
         if alone := self.as_atom():
             return changed[alone]
@@ -281,19 +293,19 @@ def index_value(value: Linear) -> Polynomial:
     return Polynomial([((), value.constant), *((((atom, 1),), c) for atom, c in atoms)])
 
 
-def power(base: Coefficient | Atom, exponent: Linear) -> Polynomial:
-    """Of a number other than 0, or of a scalar that the claim divides by."""
-    if isinstance(base, Atom) or base == -1 or (base > 1 and base.denominator == 1):
-        part = Polynomial.of(base)
-        atoms = [
-            (Atom(Kind.POWER, "", (Linear.variable(v),), (part,)), c) for v, c in exponent.terms
-        ]
-        return Polynomial.of(tuple(sorted(atoms))) * part**exponent.constant
-    if base == 1:
-        return UNIT
-    if base < 0:
-        return power(-1, exponent) * power(-base, exponent)
-    return power(base.numerator, exponent) * power(base.denominator, -exponent)
+def power(base: Polynomial, exponent: Linear) -> Polynomial:
+    """Of one term, whose atoms are scalars that the claim divides by."""
+    ((monomial, scale),) = base.terms.items()
+    numbers = (-1, int(scale < 0)), (abs(scale.numerator), 1), (scale.denominator, -1)
+    factors = [(Polynomial.of(number), n) for number, n in numbers if n and number != 1]
+    factors += [(Polynomial.of(atom), n) for atom, n in monomial]
+    powers = [
+        (Atom(Kind.POWER, "", (Linear.variable(name),), (factor,)), n * c)
+        for factor, n in factors
+        for name, c in exponent.terms
+    ]
+    whole = Polynomial.of(tuple(sorted(powers))) * base**exponent.constant
+    return whole.by(Law.POWER, base, factors, exponent)
 
 
 def inverse(value: Polynomial) -> Polynomial:
@@ -309,17 +321,16 @@ def inverse(value: Polynomial) -> Polynomial:
     return result
 
 
-def call(name: str, arguments: Iterable[Polynomial]) -> Polynomial:
-    first, *others = ordered = sorted(arguments, key=lambda argument: argument.spelling)
+def call(name: str, arguments: Sequence[Polynomial]) -> Polynomial:
+    """A min or a max is symmetric, and is known if its arguments differ by numbers."""
+    first, *_ = ordered = tuple(sorted(arguments, key=lambda argument: argument.spelling))
     if name == "inverse":
-        return inverse(first)
-    if name not in ("min", "max"):
-        return Polynomial.of(Atom(Kind.CALL, name, (), (first,)))
-    margins = [(argument - first).as_number() for argument in ordered]
-    if None in margins:
-        return Polynomial.of(Atom(Kind.CALL, name, (), (first, *others)))
-    extremum = min if name == "min" else max
-    return first + Polynomial.of(extremum(margin or 0 for margin in margins))
+        result = inverse(first)
+    elif name in ("min", "max") and not any((other - first).atoms for other in ordered):
+        result = (min if name == "min" else max)(ordered, key=lambda value: value.terms.get((), 0))
+    else:
+        result = Polynomial.of(Atom(Kind.CALL, name, (), ordered))
+    return result.by(Law.CALL, name, arguments)
 
 
 def linear_map(vector: Polynomial, image: Callable[[Atom], Polynomial]) -> Polynomial:
@@ -333,7 +344,8 @@ def dot(left: Polynomial, right: Polynomial) -> Polynomial:
     def of_atoms(*pair: Atom) -> Polynomial:
         return Polynomial.of(Atom(Kind.DOT, "", (), tuple(map(Polynomial.of, sorted(pair)))))
 
-    return linear_map(left, lambda a: linear_map(right, lambda b: of_atoms(a, b)))
+    product = linear_map(left, lambda a: linear_map(right, lambda b: of_atoms(a, b)))
+    return product.by(Law.DOT, left, right)
 
 
 def plug(context: Polynomial, place: Atom, value: Polynomial) -> Polynomial:
@@ -342,13 +354,18 @@ def plug(context: Polynomial, place: Atom, value: Polynomial) -> Polynomial:
     def change(atom: Atom) -> Polynomial | None:
         if place in atom.sides:
             return dot(*(plug(part, place, value) for part in atom.parts))
-        return value if atom == place else None
+        return value.by(Law.PLUG) if atom == place else None
 
     return context.map(change)
 
 
 def substitute(polynomial: Polynomial, values: Values) -> Polynomial:
-    """Replace free variables. The values must not mention a variable that is bound inside."""
+    """Replace free variables. The values must not mention a variable that is bound inside.
+
+    >>> t = Linear.variable("t")
+    >>> substitute(power(Polynomial.of(2), t - 1), {"t": Linear((), 4)}).as_number()
+    Fraction(8, 1)
+    """
 
     def change(atom: Atom) -> Polynomial | None:
         relevant = [item for item in values.items() if item[0] in atom.variables]
@@ -364,11 +381,12 @@ def _substituted(atom: Atom, *relevant: tuple[str, Linear]) -> Polynomial:
     parts = tuple(substitute(part, values) for part in atom.parts)
     match atom.kind:
         case Kind.INDEX:
-            return index_value(*indices)
-        case Kind.POWER:
-            return power(parts[0].as_atom() or parts[0].content(), indices[0])
+            return index_value(*indices).by(Law.CAST, *atom.indices, values)
         case Kind.DOT:
             return dot(*parts)
         case Kind.CALL:
             return call(atom.name, parts)
-    return Polynomial.of(Atom(atom.kind, atom.name, indices, parts, atom.shape))
+        case Kind.POWER:
+            return power(parts[0], indices[0]).by(Law.INDICES, atom, values)
+    moved = Polynomial.of(Atom(atom.kind, atom.name, indices, parts, atom.shape))
+    return moved.by(Law.PARTS, atom, parts).by(Law.INDICES, atom, values)

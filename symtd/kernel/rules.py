@@ -19,22 +19,24 @@ from symtd.kernel.certificate import (
     Unfold,
     Unroll,
 )
+from symtd.kernel.closed_forms import raised, repeated
 from symtd.kernel.denominators import divided_by
 from symtd.kernel.effort import remembered
 from symtd.kernel.expectations import Restart
-from symtd.kernel.folds import Step, fold, peeled, raised, repeated, series
-from symtd.kernel.named_atoms import CLAIM, named_atom
+from symtd.kernel.folds import Body, Fold, series
+from symtd.kernel.laws import Law
+from symtd.kernel.named_atoms import CLAIM, gaps, named_atom
 from symtd.kernel.polynomial import FOLDS, UNIT, ZERO, Atom, Kind, Polynomial, Values
 from symtd.kernel.power_series import require_order_zero
+from symtd.kernel.ranges import Range
 from symtd.kernel.scope import RejectedError, Scope
-from symtd.kernel.totality import premises
 from symtd.statement import terms
 from symtd.statement.claims import Region, Statement
 from symtd.statement.linear import Linear
 from symtd.statement.terms import Term
-from symtd.statement.traversal import free_variables, subterms
+from symtd.statement.traversal import children, free_variables, subterms
 
-_FIRST = Linear((), 1)
+_FIRST, _STEP = Linear((), 1), "#step"
 _ABOUT_MDP = (Kind.VISIT, Kind.APPLY, Kind.OVER, Kind.MEAN, Kind.SLOPE)
 
 
@@ -61,7 +63,7 @@ class Rules:
 
     def with_premises(self) -> Rules:
         """The equations of `given` are the first hypotheses, each under a name of its own."""
-        names = (f"{CLAIM}{n}" for n in range(len(premises(self.statement))))
+        names = (name for name in gaps(self.statement) if name != CLAIM)
         return self.knowing([KnownZero((), self.claim(name), None, "premise") for name in names])
 
     def claim(self, name: str = CLAIM) -> Polynomial:
@@ -72,6 +74,8 @@ class Rules:
         return named_atom(self.statement, kind, name, indices)
 
     def translate(self, term: Term, values: Values, scope: Scope, inline: bool) -> Polynomial:
+        """The term's normal form. With `inline`, definitions but recurrences are written out."""
+
         def inner(part: Term) -> Polynomial:
             return self.translate(part, values, scope, inline)
 
@@ -81,40 +85,42 @@ class Rules:
             case terms.Scalar(name):
                 return Polynomial.of(self.entry(Kind.ENTRY, name, ()))
             case terms.Index(index):
-                return normal.index_value(index.substitute(values))
+                return normal.index_value(index.substitute(values)).by(Law.CAST, index, values)
             case terms.Entry(name, indices) | terms.Ref(name, indices):
                 at = tuple(index.substitute(values) for index in indices)
                 kind = Kind.REF if isinstance(term, terms.Ref) else Kind.ENTRY
                 if kind is Kind.REF and inline and name not in self.terminations:
-                    return self._unfold(name, at, scope, inline)
-                return Polynomial.of(self.entry(kind, name, at))
+                    found = self._unfold(name, at, scope, inline)
+                else:
+                    found = Polynomial.of(self.entry(kind, name, at))
+                return found.by(Law.INDICES, Atom(kind, name, indices), values)
             case terms.Add(parts):
-                return Polynomial.total(map(inner, parts))
+                return Polynomial.total(map(inner, parts)).by(Law.TERM, term, values, inner)
             case terms.Mul(parts):
-                return reduce(Polynomial.__mul__, map(inner, parts), UNIT)
+                product = reduce(Polynomial.__mul__, map(inner, parts), UNIT)
+                return product.by(Law.TERM, term, values, inner)
             case terms.Dot(left, right):
                 return normal.dot(inner(left), inner(right))
-            case terms.Extremum(which, arguments):
-                return normal.call(which, map(inner, arguments))
+            case terms.Extremum(function) | terms.Elementary(function):
+                return normal.call(function, list(map(inner, children(term))))
             case terms.Power(base, exponent, divides):
-                return raised(inner(base), exponent.substitute(values), divides, scope)
+                power = raised(inner(base), exponent.substitute(values), divides, scope)
+                return power.by(Law.TERM, term, values, inner)
             case terms.If(condition, then, otherwise):
-                return inner(then if scope.decide(condition.substitute(values)) else otherwise)
+                taken = then if scope.decide(condition.substitute(values)) else otherwise
+                return inner(taken).by(Law.TERM, term, values, inner)
             case terms.Missing():
                 return ZERO  # any value will do, since the claim never reads it
             case terms.Sum(k, lower, upper, body) | terms.Product(k, lower, upper, body):
-                is_sum = isinstance(term, terms.Sum)
 
-                def step(index: Linear, so_far: Polynomial, within: Scope) -> Polynomial:
-                    value = self.translate(body, {**values, k: index}, within, inline)
-                    return so_far + value if is_sum else so_far * value
+                def each(index: Linear, within: Scope) -> Polynomial:
+                    return self.translate(body, {**values, k: index}, within, inline)
 
-                first = lower.substitute(values)
                 if upper is None:
-                    return self._series(step, first, scope)
-                return fold(step, first, upper.substitute(values), ZERO if is_sum else UNIT, scope)
-            case terms.Elementary(function, argument):
-                return Polynomial.of(Atom(Kind.CALL, function, (), (inner(argument),)))
+                    return self._series(each, lower.substitute(values), scope)
+                kind = Kind.SUM if isinstance(term, terms.Sum) else Kind.PRODUCT
+                over = Range(kind, k, lower, upper)
+                return Fold(each, over.at(values)).value(scope).by(Law.INDICES, over, values)
             case terms.Point(sort, name):
                 return Polynomial.of(points.point(points.FIXED + name, sort))
             case terms.Visit(sort, time):
@@ -139,9 +145,9 @@ class Rules:
                 anywhere = Scope(frozenset(free_variables(base)))
                 require_order_zero(self.translate(base, {}, anywhere, inline=True))
 
-    def _series(self, step: Step, lower: Linear, scope: Scope) -> Polynomial:
+    def _series(self, body: Body, lower: Linear, scope: Scope) -> Polynomial:
         self.require_power_series()
-        return series(lambda index, within: step(index, ZERO, within), lower, scope)
+        return series(body, lower, scope)
 
     def _mean(
         self, policy: str, time: Linear, known: Sequence[Atom], body: Polynomial, scope: Scope
@@ -198,10 +204,11 @@ class Rules:
                 raise RejectedError("only a variable point can be given a value")
             if variable.shape != value.shape:
                 raise RejectedError("a point is given a value of another sort")
-        zero = points.with_points(self.rewrite(fact.gap, {}, at, scope), dict(chosen.points))
+        stages = [self.rewrite(fact.gap, {}, at, scope)]
+        stages.append(points.with_points(stages[-1], dict(chosen.points)))
         for moves in chosen.rewrites:
-            zero = self.rewrite(zero, moves, {}, scope)
-        return zero
+            stages.append(self.rewrite(stages[-1], moves, {}, scope))
+        return stages[-1].by(Law.HYPOTHESIS, chosen.hypothesis, fact.region, at, stages)
 
     def _rebuild(
         self,
@@ -217,15 +224,19 @@ class Rules:
                 zero = self.instance(move, values, scope) or ZERO
                 if self.facts[move.hypothesis].terms_of_use:
                     raise RejectedError("that hypothesis can only be subtracted from the whole gap")
-                return self._rebuild(atom, None, moves, values, scope) - zero
+                plain = self._rebuild(atom, None, moves, values, scope)
+                return (plain - zero).by(Law.SUBTRACT, plain, zero)
             case Inside(inner):
                 return self._rebuild(atom, None, dict(inner), values, scope)
             case Unfold(inline) if atom.kind is Kind.REF:
-                return self._unfold(atom.name, at, scope, inline)
+                return self._unfold(atom.name, at, scope, inline).by(Law.INDICES, atom, values)
             case Unroll(back, steps, inline) if atom.kind is Kind.REF and len(back) == len(at):
-                return self._unroll(atom, at, Unroll(back, steps.substitute(values), inline), scope)
+                solved = self._unroll(
+                    atom, at, Unroll(back, steps.substitute(values), inline), scope
+                )
+                return solved.by(Law.INDICES, atom, values)
             case Peel() | None if atom.kind in FOLDS:
-                return self._refold(atom, move, moves, values, scope)
+                return self._refold(atom, move, moves, values, scope).by(Law.INDICES, atom, values)
             case FirstStep() | None if atom.kind in _ABOUT_MDP:
                 return self._remodel(atom, at, move, moves, values, scope)
             case None if atom.kind in (Kind.DOT, Kind.CALL):
@@ -276,31 +287,29 @@ class Rules:
 
     def _unfold(self, name: str, at: tuple[Linear, ...], scope: Scope, inline: bool) -> Polynomial:
         if name.startswith(CLAIM):
-            values = dict(zip(self.statement.indices, at, strict=True))
-            if number := name.removeprefix(CLAIM):
-                return self.translate(premises(self.statement)[int(number)], values, scope, inline)
-            left = self.translate(self.statement.left, values, scope, inline)
-            return left - self.translate(self.statement.right, values, scope, inline)
-        definition = self.statement.definitions[name]
-        values = dict(zip(definition.parameters, at, strict=True))
+            parameters, body = self.statement.indices, gaps(self.statement)[name]
+        else:
+            definition = self.statement.definitions[name]
+            parameters, body = definition.parameters, definition.body
+        values = dict(zip(parameters, at, strict=True))
         domain = self.terminations[name].domain if name in self.terminations else ()
         if not all(scope.decide(condition.substitute(values)) for condition in domain):
             return Polynomial.of(self.entry(Kind.REF, name, at))
-        return self.translate(definition.body, values, scope, inline)
+        return self.translate(body, values, scope, inline).by(Law.DEFINITION, name, values, domain)
 
     def _unroll(self, atom: Atom, at: tuple[Linear, ...], move: Unroll, scope: Scope) -> Polynomial:
-        def entry(j: Linear) -> Atom:
-            indices = tuple(i + (move.steps - j) * b for i, b in zip(at, move.back, strict=True))
-            return self.entry(Kind.REF, atom.name, indices)
+        away = move.steps - Linear.variable(_STEP)
+        indices = tuple(index + away * back for index, back in zip(at, move.back, strict=True))
+        line = Polynomial.of(self.entry(Kind.REF, atom.name, indices))
 
-        def step(j: Linear, so_far: Polynomial, within: Scope) -> Polynomial:
-            body = self._unfold(atom.name, entry(j).indices, within, move.inline)
-            return normal.plug(body, entry(j - 1), so_far)
+        def body(index: Linear, within: Scope) -> Polynomial:
+            return self._unfold(atom.name, fold.entry(index).atoms[0].indices, within, move.inline)
 
+        fold = Fold(body, Range(Kind.REF, _STEP, _FIRST, move.steps, atom.shape), line)
         scope.require_known(move.steps.variables)
         if not scope.decide(move.steps):
-            return Polynomial.of(entry(move.steps))
-        return fold(step, _FIRST, move.steps, Polynomial.of(entry(Linear())), scope, atom.shape)
+            return Polynomial.of(self.entry(Kind.REF, atom.name, at))
+        return fold.value(scope, start=fold.entry(Linear()))
 
     def _refold(
         self,
@@ -310,40 +319,26 @@ class Rules:
         values: Values,
         scope: Scope,
     ) -> Polynomial:
-        lower, *rest = (limit.substitute(values) for limit in atom.indices)
+        def body(index: Linear, within: Scope) -> Polynomial:
+            return self.rewrite(atom.parts[0], moves, {**values, atom.name: index}, within)
 
-        def step(index: Linear, so_far: Polynomial, within: Scope) -> Polynomial:
-            body = self.rewrite(atom.parts[0], moves, {**values, atom.name: index}, within)
-            if atom.kind is Kind.FLOW:
-                hole = Atom(Kind.HOLE, normal.hole_of(atom.name), shape="vector")
-                return normal.plug(body, hole, so_far)
-            return so_far * body if atom.kind is Kind.PRODUCT else so_far + body
-
+        over = Range(atom.kind, atom.name, atom.indices[0], atom.indices[-1]).at(values)
         if atom.kind is Kind.SERIES:
             if move is None:
-                return self._series(step, lower, scope)
+                return self._series(body, over.lower, scope)
             if move.top:
                 raise RejectedError("an infinite sum has no last term")
             if move.undo:
-                return self._series(step, lower - 1, scope) - step(lower - 1, ZERO, scope)
-            return step(lower, self._series(step, lower + 1, scope), scope)
-        (upper,) = rest
-        if (
-            not move
-            and normal.is_power(atom)
-            and atom.parts[0].as_atom()
-            and not atom.parts[0].variables
-        ):
-            factor = self.rewrite(atom.parts[0], moves, values, scope)
-            return repeated(factor, upper - lower + 1, scope)
+                return self._series(body, over.lower - 1, scope) - body(over.lower - 1, scope)
+            return self._series(body, over.lower + 1, scope) + body(over.lower, scope)
         if atom.kind is Kind.FLOW:
             start = self.rewrite(atom.parts[1], moves, values, scope)
-            return peeled(step, lower, upper, start, move, scope, "vector")
-        if atom.kind is Kind.SUM and move and move.undo and scope.decide(upper - lower + 1):
-            extra = upper + 1 if move.top else lower - 1
-            longer = (lower, extra) if move.top else (extra, upper)
-            return fold(step, *longer, ZERO, scope) - step(extra, ZERO, scope)
-        return peeled(step, lower, upper, ZERO if atom.kind is Kind.SUM else UNIT, move, scope)
+            return Fold(body, over._replace(shape="vector")).value(scope, move, start)
+        is_plain = atom.parts[0].as_atom() and not atom.parts[0].variables
+        if atom.kind is Kind.PRODUCT and is_plain and over.lower == _FIRST and not move:
+            factor = body(_FIRST, scope)
+            return repeated(factor, over.upper, scope).by(Law.PARTS, atom, [factor])
+        return Fold(body, over).value(scope, move)
 
 
 @remembered

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from symtd.kernel.certificate import Move, Peel, Termination, Unfold, Unroll
-from symtd.kernel.folds import MAX_WRITTEN_OUT
+from symtd.kernel.closed_forms import MAX_WRITTEN_OUT
 from symtd.kernel.polynomial import (
     FOLDS,
     Atom,

@@ -28,8 +28,9 @@ from symtd.kernel.certificate import (
 )  # fmt: skip
 from symtd.kernel.denominators import can_clear
 from symtd.kernel.effort import EffortError, limited, remembered, spend
-from symtd.kernel.folds import fold
+from symtd.kernel.folds import Fold
 from symtd.kernel.polynomial import UNIT, ZERO, Atom, Kind, Polynomial
+from symtd.kernel.ranges import Range
 from symtd.kernel.rules import KnownZero
 from symtd.kernel.scope import NeedsCaseError, RejectedError
 from symtd.kernel.totality import check_totality
@@ -260,8 +261,9 @@ def test_only_an_affine_recurrence_is_solved(step):
     ],
 )
 def test_the_value_so_far_may_not_hide_inside_an_atom(step):
+    over = Range(Kind.FLOW, "#open001", constant(1), HORIZON)
     with pytest.raises(RejectedError, match="not affine"):
-        fold(lambda _, value, __: step(value), constant(1), HORIZON, UNIT, Claim(a[T]).scope)
+        Fold(lambda *_: step(Polynomial.of(over.hole)), over).value(Claim(a[T]).scope, start=UNIT)
 
 
 def test_an_inner_product_of_the_value_with_itself_is_not_affine():
@@ -319,14 +321,14 @@ def test_a_flag_is_not_cancelled():
 def test_a_range_is_not_split_outside_itself(cut):
     asked = []
 
-    def step(index, total, _):
+    def body(index, _):
         if not asked:
             asked.append(index)
             raise NeedsCaseError(index - cut)
-        return total + UNIT
+        return UNIT
 
     with pytest.raises(RejectedError, match="could not be split"):
-        fold(step, constant(1), HORIZON, ZERO, Claim(a[T]).scope)
+        Fold(body, Range(Kind.SUM, "k", constant(1), HORIZON)).value(Claim(a[T]).scope)
 
 
 def test_a_case_that_depends_on_parity_is_refused():
@@ -369,6 +371,20 @@ DENOMINATORS = [
     (4**T - 2 ** (2 * n), None, [T >= 1, n >= 1]),
     (lam**T + lam**n - 2 * lam, None, [T >= 1, n >= 1]),
     (lam**T * (T - 2) - lam**n * a[0] * (T - 2), None, [T >= 1, n >= 1]),
+    (gamma - lam, [T >= 1], None),
+    (gamma**T - lam**T, [T >= 1], [T >= 0]),
+    (a[T] - a[T - 1], [T >= 1], None),
+    (a[T] - a[1], [T >= 2], None),
+    (a[T] * a[1] - a[n] * a[2], [T >= 3, n >= 1, n <= T - 1], [T >= 2, n >= 1, n <= T - 1]),
+    (gamma * T - 1, [T >= 0], None),
+    (gamma * T - lam * n, None, [T >= 0, n >= 0]),
+    (gamma - Min(lam, 1), [T >= 1], None),
+    (1 + gamma - Min(gamma, gamma + lam**2) - Min(1, 1 + lam**2), None, [T >= 1]),
+    (1 - (1 - gamma) ** T, [T >= 1], [T >= 0]),
+    (1 - (1 - gamma) ** T / (1 - gamma), None, [T >= 1]),
+    (1 + 2 * gamma / (1 - 2 * gamma) - 1 / (1 - 2 * gamma), None, [T >= 1]),
+    (Product(a[k], (k, 1, T)) - Product(a[k], (k, n, 2)), None, [T >= 1, n >= 1, n <= 2]),
+    (a[0] ** T - Product(a[k], (k, 0, T - 1)), None, [T >= 1]),
 ]
 
 

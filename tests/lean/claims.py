@@ -40,6 +40,9 @@ EXPORTABLE = [
         Sum(gamma**k * R[k], (k, 0, T)) / gamma**T,
         given=[T >= 1, gamma > 0],
     ),
+    claim(
+        "scaled", Product(-2 * a[k] / 3, (k, 1, T)), Rational(-2, 3) ** T * Product(a[k], (k, 1, T))
+    ),
     claim("ratios", Product(a[k + 1] / a[k], (k, 0, T - 1)), a[T] / a[0]),
     claim("mean", Sum(R[k] + 1, (k, 1, T)) / T, Sum(R[k], (k, 1, T)) / T + 1),
     claim("normalised", (1 - lam) * Sum(lam**k, (k, 0, T - 1)) / (1 - lam**T), 1),
@@ -82,6 +85,30 @@ EXPORTABLE = [
         Sum(end[k] * hat[k] * Symbol("j") + K[k] * cyrillic[k] * lam, (k, 1, T)),
         Symbol("j") * Sum(end[i] * hat[i], (i, 1, T)) + lam * Sum(K[i] * cyrillic[i], (i, 1, T)),
     ),
+    claim("defined-denominator", a[T] * b[T] / G[T], a[T], where=[Eq(G[t], b[t])]),
+    claim(
+        "weighted-mean",
+        G[T],
+        Sum(a[k] * R[k], (k, 1, T)) / Sum(a[k], (k, 1, T)),
+        where=[
+            *(Eq(b[0], 0), Eq(b[t], b[t - 1] + a[t])),
+            *(Eq(G[0], 0), Eq(G[t], G[t - 1] + a[t] / b[t] * (R[t] - G[t - 1]))),
+        ],
+    ),
+    claim("reciprocal", gamma * Sum((1 + gamma) ** -k, (k, 1, T)), 1 - (1 + gamma) ** -T),
+    claim("three-arguments", Min(m[T], b[T], R[T]), Min(G[T], b[T], R[T]), [Eq(m[t], G[t])]),
+    claim(
+        "decided",
+        Max(a[T], b[T], 1) - Min(a[T], b[T]),
+        3,
+        where=[Eq(a[T], Rational(1, 2)), Eq(b[T], -2)],
+    ),
+    claim(
+        "no-memory",
+        a[T],
+        R[T] + Product(b[k], (k, 1, T)),
+        where=[Eq(a[0], 1), Eq(a[t], R[t] + b[t] * a[t - 1]), Eq(b[t], 0)],
+    ),
     claim(
         "premise",
         Sum(a[k + 1] - a[k], (k, 0, T - 1)),
@@ -100,6 +127,8 @@ SAME_MAPS = claim(
     ],
 )
 
+LONGER_SUM = claim("longer-sum", Sum(a[k], (k, 2, T)), Sum(a[k], (k, 1, T + 1)) - a[1] - a[T + 1])
+
 NOT_EXPORTABLE = {
     "infinite sum": claim(
         "infinite",
@@ -108,6 +137,5 @@ NOT_EXPORTABLE = {
         given=(),
     ),
     "work out a Min": claim("settled", Min(1, gamma) * R[T], gamma * R[T], given=[gamma <= 1]),
-    "denominators": claim("cancels", a[T] * b[T] / G[T], a[T], where=[Eq(G[t], b[t])]),
     "exponent above": claim("high", gamma**250 * gamma**250 * R[T], R[T] * (gamma**2) ** 250),
 }

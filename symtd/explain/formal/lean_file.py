@@ -47,10 +47,9 @@ class LeanFile:
         variables, *library = _paragraphs("lemmas.lean")
         steps = [f"theorem {name} {declaration}" for declaration, name in self._lemmas.items()]
         theorems = [theorem for _, theorem in self._theorems.values()]
-        shown = {name for theorem in theorems for name in theorem.notation}
-        first = [paragraph for paragraph in notation if _name(paragraph) in shown]
+        stated = (line for each in theorems for line in each.statement if not line.startswith("--"))
+        first = _needed(notation, "\n".join(stated))
         proofs = "\n".join(line for theorem in theorems for line in theorem.proof)
-        proofs += " sum" * ("∑" in proofs) + " prod" * ("∏" in proofs)
         needed = _needed([p for p in (*notation, *library, *steps) if p not in first], proofs)
         parts = [_HEADER + opening, *first]
         for name, (heading, theorem) in self._theorems.items():
@@ -81,7 +80,7 @@ def _name(paragraph: str) -> str:
 
 def _needed(paragraphs: list[str], text: str) -> list[str]:
     """Those that the text relies on. Each relies only on earlier ones."""
-    words, found = set(_WORD.findall(text)), []
+    words, found = set(_WORD.findall(text.replace("∑", " sum ").replace("∏", " prod "))), []
     for paragraph in reversed(paragraphs):
         if _name(paragraph) in words:
             words.update(_WORD.findall(paragraph))

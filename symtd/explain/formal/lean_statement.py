@@ -8,7 +8,14 @@ from functools import cached_property, partial
 
 from symtd.explain.formal.index_text import IndexText, IndexTexts, condition_text, index_text
 from symtd.explain.formal.lean_names import identifier
-from symtd.explain.formal.lean_terms import Denominator, Signature, TermWriter, is_vector, signature
+from symtd.explain.formal.lean_terms import (
+    Assumption,
+    FunctionLaw,
+    Signature,
+    TermWriter,
+    is_vector,
+    signature,
+)
 from symtd.kernel.certificate import Certificate
 from symtd.kernel.totality import premises
 from symtd.statement import terms
@@ -44,10 +51,6 @@ class LeanStatement:
     @property
     def flags(self) -> list[Signature]:
         return [each for each in self.inputs if each[1] in self.statement.binary]
-
-    @property
-    def extrema(self) -> list[Signature]:
-        return [each for each in self.inputs if (each[0], each[2]) == ("function", 2)]
 
     @property
     def indices(self) -> list[str]:
@@ -108,7 +111,7 @@ class LeanStatement:
             groups[-1][0].append(self._names[each])
         return [f"({' '.join(names)} : {kind})" for names, kind in groups]
 
-    def lines(self, denominators: Iterable[Denominator]) -> Iterator[str]:
+    def lines(self, assumed: Iterable[Assumption]) -> Iterator[str]:
         inputs = [*self._typed(self.inputs), *["(d : Int)"] * self.has_dimension]
         defined = self._typed(self.defined)
         names = [self._names[each] for each in self.inputs] + ["d"] * self.has_dimension
@@ -120,7 +123,7 @@ class LeanStatement:
             yield from [f"{equation} ∧" for equation in equations[:-1]] + [equations[-1], ""]
         yield "def Claim : Prop :="
         yield f"  ∀ {' '.join([_FIELD, *inputs, *defined])},"
-        yield from (f"  {hypothesis} →" for hypothesis in self._assumed())
+        yield from (f"  {self._is_flag(flag)} →" for flag in self.flags)
         if defined:
             yield f"  {holds} →"
         at = self._bound(self.indices)
@@ -130,7 +133,7 @@ class LeanStatement:
             yield f"  ∀ {' '.join(variables)} : Int, {given} →"
         else:
             yield "  True →"
-        yield from (f"  {hypothesis} →" for hypothesis in self._given(denominators, at))
+        yield from (f"  {hypothesis} →" for hypothesis in self._given(assumed, at))
         yield f"    {self._writer.text(self.statement.left, at, 51)}"
         yield f"    = {self._writer.text(self.statement.right, at, 51)}"
         if defined:
@@ -148,27 +151,22 @@ class LeanStatement:
         equation = f"{left} = {self._writer.text(definition.body, at, 1)}"
         return f"∀ {' '.join(variables)} : Int, {' → '.join([*domain, equation])}"
 
-    def _for_all(self, each: Signature, claim: str) -> str:
-        variables = " ".join(map(str, self._bound(f"t#{n}" for n in range(each[2])).values()))
-        text = claim.replace("@", f"{self._names[each]} {variables}".rstrip())
-        return f"(∀ {variables} : Int, {text})" if variables else f"({text})"
+    def _is_flag(self, flag: Signature) -> str:
+        at = self._bound(f"t#{n}" for n in range(flag[2]))
+        entry = " ".join([self._names[flag], *map(str, at.values())])
+        return _for_all(at, (), f"{entry} = 0 ∨ {entry} = 1")
 
-    def _assumed(self) -> Iterator[str]:
-        for flag in self.flags:
-            yield self._for_all(flag, "@ = 0 ∨ @ = 1")
-        for extremum in self.extrema:
-            name = self._names[extremum]
-            yield f"(∀ x y : K, {name} x y = {name} y x)"
-
-    def _given(self, denominators: Iterable[Denominator], at: IndexTexts) -> Iterator[str]:
+    def _given(self, assumed: Iterable[Assumption], at: IndexTexts) -> Iterator[str]:
         for premise in premises(self.statement):
             equation = f"{self._writer.text(premise, at, 51)} = 0"
             yield f"(∀ j : Int, {equation})" if is_vector(premise, self.statement) else equation
-        for each in denominators:
-            if isinstance(each, tuple):
-                yield self._for_all(each, "@ ≠ 0")
-            else:
-                yield f"{self._writer.text(each, at, 51)} ≠ 0"
+        for each in assumed:
+            if isinstance(each, FunctionLaw):
+                yield f"({each.text.replace('@', self._names['function', each.function, 2])})"
+                continue
+            own = self._bound(each.variables)
+            text = self._writer.text(each.term, own or at, 51)
+            yield _for_all(own, each.region, f"{text} ≠ 0") if own else f"{text} ≠ 0"
 
     def _remarks(self) -> Iterator[str]:
         statement, names = self.statement, self._names
@@ -198,6 +196,11 @@ class LeanStatement:
             ],
         }
         yield from (f"-- {text.format(', '.join(each))}" for text, each in remarks.items() if each)
+
+
+def _for_all(at: IndexTexts, region: Region, claim: str) -> str:
+    binders = f"∀ {' '.join(map(str, at.values()))} : Int, " * bool(at)
+    return f"({binders}{' → '.join([*_conditions(region, at), claim])})"
 
 
 def _conditions(region: Region, at: IndexTexts) -> list[str]:

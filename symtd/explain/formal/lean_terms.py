@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial, reduce
-from typing import cast
+from functools import partial
+from typing import NamedTuple, cast
 
 from symtd.errors import UndecidedError
 from symtd.explain.formal.index_text import IndexText, IndexTexts, condition_text, index_text
@@ -15,22 +15,40 @@ from symtd.explain.formal.ring_trees import (
     Bracketed,
     RingOperation,
     bracketed,
+    call_text,
     number_text,
 )
 from symtd.kernel.effort import spend
 from symtd.statement import terms
-from symtd.statement.claims import Statement
+from symtd.statement.claims import Region, Statement
 from symtd.statement.linear import Linear
 from symtd.statement.terms import ONE, ZERO, Add, Mul, Number, Power, Term
 from symtd.statement.traversal import children, subterms
 
 Signature = tuple[str, str, int]  # "input", "defined" or "function"; its name; how many arguments
-Denominator = Signature | Term  # all entries of an input, or a term at the claim's indices
 _MINUS_ONE = Linear((), -1)
 
 
 class NotExportableError(UndecidedError):
     """The claim is proved, but there is no Lean file for it."""
+
+
+class NonzeroTerm(NamedTuple):
+    """A hypothesis: the term is not 0, whatever these variables are within the region."""
+
+    term: Term
+    variables: tuple[str, ...] = ()
+    region: Region = ()
+
+
+class FunctionLaw(NamedTuple):
+    """A hypothesis about min or max, which is written with @ for its name."""
+
+    function: str
+    text: str
+
+
+Assumption = NonzeroTerm | FunctionLaw
 
 
 def signature(term: Term) -> Signature | None:
@@ -74,12 +92,8 @@ def outermost(term: Term) -> Term | RingOperation[Term]:
             return RingOperation("neg", (Number(-value),))
         case Power(base, exponent, True) if exponent == _MINUS_ONE:
             return RingOperation("inv", (base,))
-        case Power(base, Linear((), n), True) if n < 0:
-            return RingOperation("inv", (Power(base, Linear((), -n)),))
         case Power(base, Linear((), n)) if n >= 0:
             return RingOperation("pow", (base,), n)
-        case terms.Extremum(kind, (*others, last)) if len(others) > 1:
-            return terms.Extremum(kind, (terms.Extremum(kind, tuple(others)), last))
     return term
 
 
@@ -166,8 +180,8 @@ class TermWriter:
             case terms.Dot(left, right):
                 return f"dot d {self._vector(left, at)} {self._vector(right, at)}", APPLICATION
             case terms.Extremum() | terms.Elementary():
-                arguments = (self.text(part, at, ARGUMENT) for part in children(term))
-                return reduce("{} {}".format, arguments, self._name(term)), APPLICATION
+                arguments = [self.text(part, at, ARGUMENT) for part in children(term)]
+                return call_text(self._name(term), arguments), APPLICATION
         raise NotExportableError("infinite sums and expectations have no export to Lean")
 
     def _vector(self, term: Term, at: IndexTexts) -> str:

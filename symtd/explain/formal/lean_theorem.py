@@ -12,13 +12,13 @@ from symtd.explain.formal.index_text import IndexTexts
 from symtd.explain.formal.lean_statement import LeanStatement
 from symtd.explain.formal.lean_terms import NotExportableError, TermWriter, is_vector
 from symtd.explain.formal.lemma_book import NO_RULE, TOO_LONG, LemmaBook, ProofPlace
-from symtd.explain.formal.rule_proofs import gaps
 from symtd.explain.formal.solvability import solution_tactics
 from symtd.kernel.certificate import Certificate
 from symtd.kernel.checker import Goal, first_goals
 from symtd.kernel.effort import limited
-from symtd.kernel.named_atoms import CLAIM
-from symtd.kernel.scope import RejectedError, Scope
+from symtd.kernel.laws import reporting
+from symtd.kernel.named_atoms import CLAIM, gaps
+from symtd.kernel.scope import RejectedError
 from symtd.kernel.weakening import weakened
 from symtd.statement import terms
 from symtd.statement.claims import Statement
@@ -32,7 +32,6 @@ _LONGEST_PROOF = 400_000  # characters, of which Lean checks about 10,000 a seco
 class LeanTheorem:
     statement: Sequence[str]
     proof: Sequence[str]
-    notation: frozenset[str]  # the definitions that the statement uses
 
 
 def lean_theorem(
@@ -58,9 +57,9 @@ def lean_theorem(
     book = LemmaBook(stated.statement, names, lemmas, vectors)
     known = len(lemmas)
     try:
-        with limited(_EFFORT, {}):
+        with limited(_EFFORT, {}), reporting():
             proof = list(_proofs(stated, first_goals(statement, certificate), book))
-            lines = list(stated.lines(book.nonzero))
+            lines = list(stated.lines(book.assumed))
     except NotExportableError:
         raise
     except UndecidedError as error:
@@ -68,9 +67,7 @@ def lean_theorem(
         raise NotExportableError(NO_RULE if is_mismatch else TOO_LONG) from error
     if sum(map(len, [*proof, *list(lemmas)[known:]])) > _LONGEST_PROOF:
         raise NotExportableError(TOO_LONG)
-    kinds = {"sum": terms.Sum | terms.Dot, "prod": terms.Product, "dot": terms.Dot}
-    used = (name for name, kind in kinds.items() if any(isinstance(t, kind) for t in stated.parts))
-    return LeanTheorem(lines, proof, frozenset(used))
+    return LeanTheorem(lines, proof)
 
 
 def _binder(variable: str, at: IndexTexts) -> str:
@@ -83,7 +80,7 @@ def _pattern(names: Sequence[str]) -> str:
 
 def _proofs(stated: LeanStatement, goals: Sequence[Goal], book: LemmaBook) -> Iterator[str]:
     statement, names = stated.statement, book.names
-    writer, root = TermWriter(statement, names, _binder), ProofPlace(book, Scope(frozenset()))
+    writer = TermWriter(statement, names, _binder)
     at = {name: book.variable(name) for name in statement.indices}
     variables = [*map(str, at.values()), *["j"] * stated.is_about_vectors]
 
@@ -96,26 +93,26 @@ def _proofs(stated: LeanStatement, goals: Sequence[Goal], book: LemmaBook) -> It
         return f"tr ({' '.join([f'{own}_is', *arguments(name)])}) {holds}"
 
     premises = list(gaps(statement))[1:]
+    root = ProofPlace(book, hypotheses=[partial(premise, name) for name in premises])
     cases: list[str] = []
     patterns = []
     for goal, region in zip(goals, statement.regions, strict=True):
-        hypotheses, place = root.knowing(goal.scope, *((root.condition(c), c) for c in region))
+        hypotheses, place = root.knowing(*((root.condition(c), c) for c in region))
         patterns.append(_pattern(hypotheses.split()))
-        cases += bullet(tactics(goal, place, [partial(premise, name) for name in premises]))
+        cases += bullet(tactics(goal, place))
 
     inputs = ["K _ _", *(names[each] for each in stated.inputs), *["d"] * stated.has_dimension]
     introduced = [
         *inputs,
         *(names[each] for each in stated.defined),
         *(f"{names[each]}_flag" for each in stated.flags),
-        *(f"{names[each]}_comm" for each in stated.extrema),
         *["equations"] * bool(stated.defined),
         *(str(at[name]) for name in stated.indices),
         *["j"] * stated.is_about_vectors,
     ]
     yield "theorem claim : Claim := by"
     assumed = ["given", *(f"{name.replace(CLAIM, 'gap')}_holds" for name in premises)]
-    yield f"  intro {' '.join([*introduced, *assumed, *book.nonzero.values()])}"
+    yield f"  intro {' '.join([*introduced, *assumed, *book.assumed.values()])}"
     for unread in [*variables, "j"]:
         if unread not in introduced:
             yield f"  have {unread} : Int := 0"

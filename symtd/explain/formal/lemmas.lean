@@ -69,20 +69,19 @@ theorem FOLD_succ (h : a ≤ b) : FOLD a b f = FOLD a (b - 1) f OP f b := by
   rw [FOLD, show (b + 1 - a).toNat = (b - 1 + 1 - a).toNat + 1 by omega]
   exact congrArg (FOLD a (b - 1) f OP f ·) (by omega)
 
-theorem FOLD_top (h : a ≤ b) (e : b - 1 = m) (p : FOLD a m f = x) (q : f b = y) :
-    FOLD a b f = x OP y := by rw [FOLD_succ h, e, p, q]
+theorem FOLD_step {k : Int} (e : m = k) (e' : k - 1 = n) (h : a ≤ k) (p : FOLD a n f = x)
+    (q : f k = y) : FOLD a m f = x OP y := by rw [e, FOLD_succ h, e', p, q]
 
-theorem FOLD_split (m : Int) (h : a ≤ m + 1) (h' : m ≤ b) (e : m + 1 = n) (p : FOLD a m f = x)
-    (q : FOLD n b f = y) : FOLD a b f = x OP y := by
-  subst e p q
-  induction b using upwards (m + 1) with
-  | empty b l => rw [FOLD_nil l, show b = m by omega]; grobner
-  | step b l ih => rw [FOLD_succ (Int.le_trans h l), FOLD_succ l, ih (by omega)]; grobner
+theorem FOLD_join (a' b n : Int) (e : m = b) (e' : a' - 1 = n) (h : a' ≤ b + 1) (h' : a ≤ a')
+    (p : FOLD a n f = x) (q : FOLD a' b f = y) : FOLD a m f = x OP y := by
+  subst e e' p q
+  induction m using upwards a' with
+  | empty b l => rw [FOLD_nil l, show b = a' - 1 by omega]; grobner
+  | step b l ih => rw [FOLD_succ (Int.le_trans h' l), FOLD_succ l, ih (by omega)]; grobner
 
-theorem FOLD_bottom (h : a ≤ b) (e : a + 1 = n) (p : f a = x) (q : FOLD n b f = y) :
-    FOLD a b f = x OP y := by
-  refine FOLD_split a (by omega) h e ?_ q
-  rw [FOLD_succ (Int.le_refl a), FOLD_nil (by omega), p]; grobner
+theorem FOLD_bottom (h : a ≤ b) : FOLD a b f = f a OP FOLD (a + 1) b f := by
+  refine FOLD_join _ b a rfl (by omega) (by omega) (by omega) ?_ rfl
+  rw [FOLD_succ (Int.le_refl a), FOLD_nil (by omega)]; grobner
 
 theorem FOLD_ext (p : ∀ k, a ≤ k → k ≤ b → f k = g k) : FOLD a b f = FOLD a b g := by
   induction b using upwards a with
@@ -118,7 +117,7 @@ theorem FOLD_reverse (u : Int → Int) (a' b' : Int) (e : ∀ k, u k - a = b' - 
   | step b h ih =>
     have := e a'
     rw [FOLD_succ h, ih (a' + 1) fun k => ⟨(e k).1, by omega⟩,
-      FOLD_bottom (a := a') (by omega) rfl (p a').symm rfl, show u a' = b by omega]
+      FOLD_bottom (a := a') (by omega), ← p a', show u a' = b by omega]
     grobner
 
 theorem sum_past_top (h : a ≤ b + 1) (e : b + 1 = m) (p : sum a m f = x) (q : f m = y) :
@@ -127,7 +126,7 @@ theorem sum_past_top (h : a ≤ b + 1) (e : b + 1 = m) (p : sum a m f = x) (q : 
 
 theorem sum_past_bottom (h : a ≤ b + 1) (e : a - 1 = m) (p : sum m b f = x) (q : f m = y) :
     sum a b f = x - y := by
-  rw [← p, sum_bottom (a := m) (n := a) (by omega) (by omega) q rfl]; grobner
+  rw [← p, ← q, sum_bottom (a := m) (by omega), show m + 1 = a by omega]; grobner
 
 theorem sum_scaled (p : sum a b f = x) : sum a b (fun k => c * f k) = c * x := by
   subst p
@@ -147,8 +146,8 @@ theorem sum_count (h : a ≤ b + 1) (p : ((b - a + 1 : Int) : K) = x) :
 theorem prod_zero (h : a ≤ b) : prod a b (fun _ => (0 : K)) = 0 :=
   (prod_succ h).trans (times_zero rfl)
 
-theorem prod_constant (h : a ≤ b + 1) (p : c ^ (b - a + 1) = x) : prod a b (fun _ => c) = x := by
-  subst p
+theorem prod_constant (h : a ≤ b + 1) (e : b - a + 1 = n) : prod a b (fun _ => c) = c ^ n := by
+  subst e
   induction b using upwards a with
   | empty b l => rw [prod_nil l, show b - a + 1 = 0 by omega, Field.zpow_zero]
   | step b l ih =>
@@ -156,21 +155,10 @@ theorem prod_constant (h : a ≤ b + 1) (p : c ^ (b - a + 1) = x) : prod a b (fu
     exact zpow_c rfl (by omega)
 
 theorem zpow_prod (h : 0 ≤ n) : x ^ n = prod 1 n (fun _ => x) :=
-  (prod_constant (by omega) (zpow_c rfl (by omega))).symm
+  (prod_constant (by omega) (by omega)).symm
 
-theorem unroll (X A B : Int → K) (a b : Int) (h : a ≤ b + 1) (e : x = X b)
-    (p : ∀ k, a ≤ k → k ≤ b → X k = A k * X (k - 1) + B k) :
-    x = prod a b A * X (a - 1) + sum a b (fun k => prod (k + 1) b A * B k) := by
-  subst e
-  induction b using upwards a with
-  | empty b l => rw [prod_nil l, sum_nil l, show b = a - 1 by omega]; grobner
-  | step b l ih =>
-    have s : sum a (b - 1) (fun k => prod (k + 1) b A * B k)
-        = A b * sum a (b - 1) (fun k => prod (k + 1) (b - 1) A * B k) :=
-      (sum_ext fun k _ _ => by rw [prod_succ (by omega)]; grobner).trans (sum_scaled rfl)
-    rw [p b l (by omega), ih (by omega) fun k l _ => p k l (by omega), prod_succ l, sum_succ l, s,
-      prod_nil (a := b + 1) (by omega)]
-    clear ih s p; grobner
+theorem prod_natural (b : Int) (n : Nat) (e : b = n) : prod 1 b (fun _ => x) = x ^ n := by
+  rw [← zpow_prod (by omega), e, Field.zpow_natCast]
 
 theorem quotient (p : x = x') (q : y⁻¹ = y') : x / y = x' * y' := by
   rw [Field.div_eq_mul_inv, p, q]
@@ -205,7 +193,7 @@ theorem zpow_inv (e : -m = n) : x⁻¹ ^ m = x ^ n := by
   · rw [this m h, ← Field.zpow_neg, e]
   · rw [zpow_opposite e, this n (by omega), Field.inv_inv]
 
-theorem zpow_of_inv (e : -m = n) : x ^ m = x⁻¹ ^ n := (zpow_inv (by omega)).symm
+theorem zpow_of_inv (e : -m = n) (p : x⁻¹ = y) : x ^ m = y ^ n := p ▸ (zpow_inv (by omega)).symm
 
 theorem zpow_apart (p : x ^ n = x') (q : y ^ n = y') : (x * y) ^ n = x' * y' := by
   have (n : Int) (h : 0 ≤ n) : (x * y) ^ n = x ^ n * y ^ n := by
@@ -223,8 +211,6 @@ theorem zpow_of_one : (1 : K) ^ n = 1 := by
 theorem zpow_plus (a b : Int) (h : x ≠ 0) (e : n = a + b) (p : x ^ a = y) (q : x ^ b = z) :
     x ^ n = y * z := by rw [e, Field.zpow_add h, p, q]
 
-theorem dot_sum : dot d f g = sum 1 d (fun j => f j * g j) := rfl
-
 theorem dot_comm : sum 1 d (fun j => f j * g j) = sum 1 d (fun j => g j * f j) :=
   sum_c fun _ => Lean.Grind.CommSemiring.mul_comm _ _
 
@@ -235,6 +221,8 @@ def Linear (F : (Int → K) → K) := ∀ c x y, F (fun j => c * x j + y j) = c 
 variable {F G : (Int → K) → K}
 
 theorem linear_entry (i : Int) : Linear (fun v : Int → K => v i) := fun _ _ _ => rfl
+
+theorem linear_zero : Linear (fun _ : Int → K => 0) := by intro c x y; grobner
 
 theorem linear_add (p : Linear F) (q : Linear G) : Linear (fun v => F v + G v) := by
   intro c x y; simp only [p c, q c]; grobner
@@ -285,32 +273,17 @@ theorem flow_c (p : ∀ k v j, M k v j = N k v j) (q : ∀ j, s j = g j) :
     flow a b M s i = flow a b N g i := by
   rw [funext q, funext fun k => funext fun v => funext (p k v)]
 
+theorem flow_start_c (q : ∀ j, s j = g j) : flow a b M s i = flow a b M g i := funext q ▸ rfl
+
+theorem flow_rename (p : ∀ k v w, (∀ j, v j = w j) → ∀ j, M k v j = N k w j) :
+    flow a b M s i = flow a b N s i := flow_c (fun k v => p k v v fun _ => rfl) fun _ => rfl
+
 theorem flow_nil (h : b < a) : flow a b M s i = s i := by
   rw [flow, show (b + 1 - a).toNat = 0 by omega]; rfl
 
 theorem flow_succ (h : a ≤ b) : flow a b M s = M b (flow a (b - 1) M s) := by
   rw [flow, show (b + 1 - a).toNat = (b - 1 + 1 - a).toNat + 1 by omega]
   exact congrArg (M · (flow a (b - 1) M s)) (by omega)
-
-theorem flow_top {L : (Int → K) → Int → K} (h : a ≤ b) (e : b - 1 = m)
-    (p : ∀ j, flow a m M s j = g j) (q : ∀ v j, M b v j = L v j) : flow a b M s i = L g i := by
-  rw [flow_succ h, e, funext p, q]
-
-theorem flow_split (m : Int) (h : a ≤ m + 1) (h' : m ≤ b) (e : m + 1 = n) :
-    flow a b M s i = flow n b M (fun j => flow a m M s j) i := by
-  subst e
-  induction b using upwards (m + 1) generalizing i with
-  | empty b l => rw [flow_nil l, show b = m by omega]
-  | step b l ih =>
-    rw [flow_succ (Int.le_trans h l), flow_succ l, funext fun j => @ih j (by omega)]
-
-theorem flow_ext (p : ∀ k, a ≤ k → k ≤ b → ∀ v j, M k v j = N k v j) :
-    flow a b M s i = flow a b N s i := by
-  induction b using upwards a generalizing i with
-  | empty b h => rw [flow_nil h, flow_nil h]
-  | step b h ih =>
-    rw [flow_succ h, flow_succ h, p b h (Int.le_refl b),
-      funext fun j => @ih j fun k l _ => p k l (by omega)]
 
 theorem flow_shift (u : Int → Int) (a' b' : Int) (e : ∀ k, u k - a = k - a' ∧ b - a = b' - a')
     (p : ∀ k v j, M (u k) v j = N k v j) : flow a b M s i = flow a' b' N s i := by
@@ -339,15 +312,53 @@ theorem flow_apart (l : ∀ k j, Linear (fun v => M k v j)) (p : flow a b M f i 
 theorem flow_scaled (l : ∀ k j, Linear (fun v => M k v j)) (p : flow a b M f i = x) :
     flow a b M (fun j => c * f j) i = c * x := (map_scaled (flow_linear l i)).trans (mul_c rfl p)
 
-theorem unroll_maps (X : Int → Int → K) (M : Int → (Int → K) → Int → K) (B : Int → Int → K)
-    (a b i : Int) (l : ∀ k j, Linear (fun v => M k v j)) (h : a ≤ b + 1) (e : x = X b i)
-    (p : ∀ k, a ≤ k → k ≤ b → ∀ j, X k j = M k (X (k - 1)) j + B k j) :
-    x = flow a b M (X (a - 1)) i + sum a b (fun k => flow (k + 1) b M (B k) i) := by
-  subst e
-  induction b using upwards a generalizing i with
-  | empty b n => rw [flow_nil n, sum_nil n, show b = a - 1 by omega, Lean.Grind.Semiring.add_zero]
+theorem flow_scaling (p : ∀ k v j, M k v j = f k * v j) (q : prod a b f = x) :
+    flow a b M s i = x * s i := by
+  subst q
+  induction b using upwards a with
+  | empty b h => rw [flow_nil h, prod_nil h]; grobner
+  | step b h ih => rw [flow_succ h, p, ih, prod_succ h]; grobner
+
+def nth (X : Int → Int → K) (m j : Int) : K := X m j
+variable {X B : Int → Int → K}
+
+theorem flow_run (j : Int) : flow a b M s j = nth (fun m => flow a m M s) b j := rfl
+
+theorem line_run (X : Int → Int → K) (b j : Int) (p : X b j = x) : x = nth X b j := p.symm
+
+theorem flow_start (h : m < a) : nth (fun m => flow a m M s) m i = s i := flow_nil h
+
+theorem line_start (e : m = 0) : nth X m i = X 0 i := e ▸ rfl
+
+theorem flow_step {k : Int} (e : m = k) (e' : k - 1 = n) (h : a ≤ k)
+    (p : ∀ j, nth (fun m => flow a m M s) n j = g j) (q : ∀ v, (∀ j, v j = g j) → M k v i = y) :
+    nth (fun m => flow a m M s) m i = y := by
+  subst e e'; exact (congrFun (flow_succ h) i).trans (q _ p)
+
+theorem line_step {k : Int} (e : m = k) (_ : k - 1 = n) (p : ∀ j, nth X n j = g j)
+    (b : ∀ j, X n j = f j) (q : (∀ j, f j = g j) → X k i = y) : nth X m i = y :=
+  e ▸ q fun j => (b j).symm.trans (p j)
+
+theorem homogeneous (a b n : Int) (e : m = b) (e' : a - 1 = n) (h : a ≤ b + 1)
+    (s : ∀ j, nth X n j = g j)
+    (p : ∀ k, a ≤ k → k ≤ b → ∀ v, (∀ j, nth X (k - 1) j = v j) → ∀ j, nth X k j = M k v j) :
+    nth X m i = flow a b M g i := by
+  subst e e'
+  induction m using upwards a generalizing i with
+  | empty b l => rw [flow_nil l, show b = a - 1 by omega, s]
+  | step b l ih =>
+    rw [p b l (by omega) _ fun j => @ih j (by omega) fun k l _ => p k l (by omega), flow_succ l]
+
+theorem affine (a b n : Int) (e : m = b) (e' : a - 1 = n) (h : a ≤ b + 1)
+    (s : ∀ j, nth X n j = g j)
+    (p : ∀ k, a ≤ k → k ≤ b → ∀ v, (∀ j, nth X (k - 1) j = v j) → ∀ j, nth X k j = M k v j + B k j)
+    (l : ∀ k j, Linear (fun v => M k v j)) (q : flow a b M g i = x)
+    (r : sum a b (fun k => flow (k + 1) b M (B k) i) = y) : nth X m i = x + y := by
+  subst e e' q r
+  induction m using upwards a generalizing i with
+  | empty b n => rw [flow_nil n, sum_nil n, show b = a - 1 by omega, Lean.Grind.Semiring.add_zero, s]
   | step b n ih =>
-    rw [p b n (by omega), funext fun j => ih j (by omega) fun k n _ => p k n (by omega),
+    rw [p b n (by omega) _ fun j => @ih j (by omega) fun k n _ => p k n (by omega),
       map_add (l b i), map_sum (l b i), flow_succ n, sum_succ n, flow_nil (a := b + 1) (by omega),
       sum_ext (f := fun k => flow (k + 1) b M (B k) i) fun k _ _ => by rw [flow_succ (by omega)]]
     exact Lean.Grind.Semiring.add_assoc _ _ _

@@ -1,256 +1,219 @@
-"""Proofs of what `kernel.folds` makes of sums, products and powers."""
+"""The laws of a sum, a product or a flow whose body is in normal form."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 
-from symtd.explain.formal.atom_proofs import (
-    cast,
-    dotted,
-    inverted,
-    raised_invertible,
-    substituted,
-    summed,
-    tidy_limits,
-)
-from symtd.explain.formal.index_text import FIRST, NOUGHT, IndexText
+from symtd.explain.formal.atom_proofs import cast, coefficient_and_vector, dotted, inverted, linear
+from symtd.explain.formal.index_text import NOUGHT
 from symtd.explain.formal.lemma_book import ProofPlace
-from symtd.explain.formal.ring_proofs import Derived, distributed, normalised, rearranged
-from symtd.explain.formal.ring_trees import NIL, UNITY, Tree, joined, monomial_tree, node, tree_of
-from symtd.kernel import folds
-from symtd.kernel.certificate import Peel
-from symtd.kernel.polynomial import UNIT, Kind, Monomial, Polynomial, ratio, times
-from symtd.kernel.reindexing import new_index
-from symtd.kernel.scope import NeedsCaseError
+from symtd.explain.formal.reasons import canonical, derived, given, proves
+from symtd.explain.formal.ring_proofs import (
+    Derived,
+    applied,
+    binders_of,
+    combined,
+    distributed,
+    fold_name,
+    rearranged,
+)
+from symtd.explain.formal.ring_trees import (
+    NIL,
+    UNITY,
+    RingOperation,
+    Tree,
+    joined,
+    monomial_tree,
+    node,
+    tree_of,
+)
+from symtd.kernel.laws import Law
+from symtd.kernel.polynomial import Atom, Kind, Monomial, Polynomial
+from symtd.kernel.ranges import Range
 from symtd.statement.linear import Linear
 
-Body = Callable[[IndexText, ProofPlace], Derived]
+
+def _in_body(over: Range, place: ProofPlace) -> str:
+    """The pattern for a proof about the body."""
+    start = " fun _ => rfl" * (over.kind is Kind.FLOW)
+    return f"({fold_name(over)}_c (fun {binders_of(over.kind, over.k, place)} => {{}}){start})"
 
 
-def is_written_out(lower: IndexText, upper: IndexText) -> bool:
-    length = upper.value - lower.value + 1
-    return not length.terms and 0 < length.constant <= folds.MAX_WRITTEN_OUT
+def not_reversed(over: Range, place: ProofPlace) -> str:
+    return place.at_most(place.index(over.lower), place.index(over.upper) + 1)
 
 
-def is_empty_range(lower: IndexText, upper: IndexText, place: ProofPlace) -> bool:
-    inside = place.scope.bind(lower.value, upper.value)[1]
-    return inside.is_empty() or not place.scope.decide(upper.value - lower.value + 1)
-
-
-def last_before_cut(
-    error: NeedsCaseError, k: str, lower: IndexText, upper: IndexText, place: ProofPlace
-) -> IndexText:
-    """Where the kernel splits the range. If a range around this one is split first, it raises."""
-    if k not in error.condition.variables:
-        raise error
-    cut = folds.threshold(error.condition, k)
-    place.scope.decide(cut - lower.value)
-    place.scope.decide(upper.value + 1 - cut)
-    return place.index(cut - 1)
-
-
-def split_at(last: IndexText, lower: IndexText, upper: IndexText, place: ProofPlace) -> str:
-    """The arguments of a lemma that splits a range."""
-    inside = f"{place.at_most(lower, last + 1)} {place.at_most(last, upper)}"
-    return f"{last} {inside} {place.tidied(last + 1)[1]}"
-
-
-@dataclass(frozen=True)
-class LeanRange:
-    """A sum or a product over a range that is not reversed, whose body is in normal form."""
-
-    name: str  # sum, prod or flow
-    k: str
-    lower: IndexText
-    upper: IndexText
-    place: ProofPlace
-
-    def moved(self, old: Linear, lower: Linear, upper: Linear) -> tuple[LeanRange, IndexText, str]:
-        """The range under a new index, the old index, and a lemma that lacks the bodies' proof."""
-        place, k = self.place, self.place.book.variable(self.k)
-        a, b, was = place.index(lower), place.index(upper), place.index(old)
-        lemma, offset = ("shift", k - a) if old.coefficient(self.k) == 1 else ("reverse", b - k)
-        claim = f"{(was - self.lower).text} = {offset.text}"
-        claim += f" ∧ {(self.upper - self.lower).typed} = {(b - a).text}"
-        arguments = f"(fun {k} => {was.text}) {a} {b} (fun {k} => {place.shown(claim)})"
-        return replace(self, lower=a, upper=b), was, f"{self.name}_{lemma} {arguments}"
-
-    def anchored(self, body: Polynomial) -> tuple[LeanRange, Polynomial, str | None]:
-        old, lower, upper = new_index(body, self.k, self.lower.value, self.upper.value)
-        if old == Linear.variable(self.k):
-            return self, body, None
-        moved, was, lemma = self.moved(old, lower, upper)
-        new = substituted(body, {self.k: was}, self.place)
-        return moved, new.value, f"({lemma} fun {self.place.book.variable(self.k)} => {new})"
-
-    def with_body(self, body: Derived, shape: Tree) -> str | None:
-        k = self.place.book.variable(self.k)
-        return rearranged(body, shape, self.place).under(f"({self.name}_c fun {k} => {{}})")
-
-    def closed(self, body: Polynomial) -> Derived:
-        kind = Kind.SUM if self.name == "sum" else Kind.PRODUCT
-        (atom,) = folds.closed(kind, self.k, self.lower.value, self.upper.value, body).atoms
-        bound = self.place.book.variable(atom.name)
-        renamed = substituted(body, {self.k: bound}, self.place)
-        return Derived(atom, renamed.under(f"({self.name}_c fun {bound} => {{}})"))
-
-    @property
-    def not_reversed(self) -> str:
-        return self.place.at_most(self.lower, self.upper + 1)
-
-    @property
-    def length(self) -> IndexText:
-        return self.upper - self.lower + 1
-
-
-def folded(
-    name: str, body: Body, a: IndexText, b: IndexText, place: ProofPlace, move: Peel | None = None
+@proves(Law.RENAME)
+def _rename(
+    place: ProofPlace,
+    result: Polynomial,
+    old: Range,
+    new: Range,
+    renamed: Polynomial,
+    body: Polynomial,
 ) -> Derived:
-    """Of a `sum` or a `prod`."""
-    a, b, limits = tidy_limits(name, a, b, place=place)
-    return _folded(name, body, a, b, place, move).after(limits)
+    proof = canonical(renamed, place)
+    if new.kind is not Kind.FLOW:
+        return given(result).after(proof.under(_in_body(new, place)))
+    names = " ".join(str(place.book.variable(v)) for v in (new.k, old.hole.name, new.hole.name))
+    proof = canonical(body, place).after(proof.proof)
+    return given(result).after(f"(flow_rename fun {names} plugged j => {proof})")
 
 
-def _folded(
-    name: str, body: Body, a: IndexText, b: IndexText, place: ProofPlace, move: Peel | None = None
+@proves(Law.REINDEX)
+def _reindex(
+    place: ProofPlace, result: Polynomial, old: Range, new: Range, was: Linear, body: Polynomial
 ) -> Derived:
-    def join(lemma: str, first: Derived, second: Derived, operator: str = "") -> Derived:
-        operator = operator or ("add" if name == "sum" else "mul")
-        return Derived(
-            node(operator, first.tree, second.tree), f"({name}_{lemma} {first} {second})"
-        )
-
-    def rest(lower: IndexText, upper: IndexText) -> Derived:
-        return _folded(name, body, lower, upper, place)
-
-    if name == "sum" and move and move.undo and place.scope.decide(b.value - a.value + 1):
-        extra, e = place.tidied(b + 1 if move.top else a - 1)
-        lemma = f"past_{'top' if move.top else 'bottom'} {place.at_most(a, b + 1)} {e}"
-        longer = rest(a, extra) if move.top else rest(extra, b)
-        return join(lemma, longer, body(extra, place), "sub")
-    if (move := end_to_peel(move, a, b, place)) and move.top:
-        last, e = place.tidied(b - 1)
-        return join(f"top {place.at_most(a, b)} {e}", rest(a, last), body(b, place))
-    if move:
-        second, e = place.tidied(a + 1)
-        return join(f"bottom {place.at_most(a, b)} {e}", body(a, place), rest(second, b))
-    empty = NIL if name == "sum" else UNITY
-    if is_empty_range(a, b, place):
-        return Derived(empty, f"({name}_nil {place.below(b, a)})")
-    k, binders, inside = place.bind(a, b)
-    try:
-        term = body(place.book.variable(k), inside)
-    except NeedsCaseError as error:
-        last = last_before_cut(error, k, a, b, place)
-        lemma = f"split {split_at(last, a, b, place)}"
-        return join(lemma, rest(a, last), rest(place.index(last.value + 1), b))
-    if name == "prod" and not term.value and not place.scope.decide(b.value - a.value):
-        return Derived(empty, f"(prod_nil {place.below(b, a)})")
-    shape, whole = (_sum if name == "sum" else _product)(
-        term.value, LeanRange(name, k, a, b, place)
-    )
-    same = rearranged(term, shape, inside)
-    return whole.after(same.under(f"({name}_ext fun {binders} => {{}})"))
+    k, index = place.book.variable(old.k), place.index(was)
+    lower, upper, a, b = map(place.index, (*old.indices, *new.indices))
+    lemma, offset = ("shift", k - a) if was.coefficient(old.k) == 1 else ("reverse", b - k)
+    same = f"{(index - lower).text} = {offset.text} ∧ {(upper - lower).typed} = {(b - a).text}"
+    arguments = f"(fun {k} => {index.text}) {a} {b} (fun {k} => {place.shown(same)})"
+    moved = f"fun {binders_of(old.kind, old.k, place)} => {canonical(body, place)}"
+    return derived(result, place).after(f"({fold_name(old)}_{lemma} {arguments} {moved})")
 
 
-def end_to_peel(move: Peel | None, a: IndexText, b: IndexText, place: ProofPlace) -> Peel | None:
-    scope = place.scope
-    if move and (scope.implies if move.if_sure else scope.decide)(b.value - a.value):
-        return move
-    return Peel(top=True) if is_written_out(a, b) else None
+@proves(Law.PAST_END)
+def _past_end(
+    place: ProofPlace, _: Polynomial, over: Range, top: bool, longer: Polynomial, term: Polynomial
+) -> Derived:
+    extra = place.index(over.upper) + 1 if top else place.index(over.lower) - 1
+    lemma = f"sum_past_{'top' if top else 'bottom'} {not_reversed(over, place)}"
+    lemma += f" {place.tidied(extra)[1]}"
+    return applied(lemma, "sub", derived(longer, place), derived(term, place))
 
 
-def _sum(body: Polynomial, over: LeanRange) -> tuple[Tree, Derived]:
-    """The shape to give the body, and the sum of that."""
-
-    def of_term(monomial: Monomial) -> Derived:
-        if not monomial:
-            return _sum_of_monomial(monomial, over)
-        moved, shifted, same = over.anchored(Polynomial.of(monomial))
-        shape, whole = _by_terms(shifted, over.k, lambda inside: _sum_of_monomial(inside, moved))
-        return whole.after(same, moved.with_body(Derived(tree_of(shifted)), shape))
-
-    return _by_terms(body, over.k, of_term)
-
-
-def _by_terms(
-    body: Polynomial, k: str, each: Callable[[Monomial], Derived]
-) -> tuple[Tree, Derived]:
-    parts = []
-    for monomial, c in sorted(body.terms.items()):
-        inside = tuple(item for item in monomial if k in item[0].variables)
-        outside = tuple(item for item in monomial if item not in inside)
-        parts.append((monomial_tree(outside, c), monomial_tree(inside), each(inside)))
-    return summed(parts)
+@proves(Law.TERMS)
+def _terms(
+    place: ProofPlace,
+    _: Polynomial,
+    over: Range,
+    body: Polynomial,
+    parts: Sequence[tuple[Polynomial, Monomial, Polynomial]],
+) -> Derived:
+    each = [(tree_of(c), monomial_tree(term), derived(total, place)) for c, term, total in parts]
+    return linear("sum_{}", _in_body(over, place), given(body), each, place)
 
 
-def _sum_of_monomial(monomial: Monomial, over: LeanRange) -> Derived:
-    place = over.place
-    if not monomial:
-        count = cast(over.length, place)
-        return Derived(count.tree, f"(sum_count {over.not_reversed} {count})")
-    if not (found := folds.fixed_side(monomial, over.k)):
-        return over.closed(Polynomial.of(monomial))
-    atom, fixed, moving = found
-    weight = times(monomial, ((atom, -1),))
-    apart = over.with_body(
-        Derived(monomial_tree(monomial)), node("mul", monomial_tree(weight), atom)
-    )
+@proves(Law.COUNT)
+def _count(place: ProofPlace, result: Polynomial, over: Range) -> Derived:
+    count = cast(place.index(over.upper) - place.index(over.lower) + 1, result, place)
+    return Derived(count.tree, f"(sum_count {not_reversed(over, place)} {count})")
+
+
+@proves(Law.INTO_DOT)
+def _into_dot(
+    place: ProofPlace,
+    _: Polynomial,
+    over: Range,
+    weight: Monomial,
+    atom: Atom,
+    fixed: Atom,
+    moving: Atom,
+    summed: Polynomial,
+) -> Derived:
+    before, after = (Derived(node("mul", monomial_tree(weight), x)) for x in (atom, moving))
+    apart = rearranged(given(before.value), before.tree, place).under(_in_body(over, place))
+    together = rearranged(after, tree_of(after.value), place).under(_in_body(over, place))
     turned = None if atom.sides[0] == fixed else "(sum_c fun _ => mul_c rfl dot_comm)"
-    summand = Derived(node("mul", monomial_tree(weight), moving))
-    inner = over.closed(summand.value).after(over.with_body(summand, tree_of(summand.value)))
+    inner = derived(summed, place).after(together)
     return dotted(Derived(fixed), inner, place).after(apart, turned, "sum_dot")
 
 
-def _product(body: Polynomial, over: LeanRange) -> tuple[Tree, Derived]:
-    """The shape to give the body, and the product of that."""
-    place = over.place
-    if not body:
-        return NIL, Derived(NIL, f"(prod_zero {place.at_most(over.lower, over.upper)})")
-    if body.terms == UNIT.terms:
-        return UNITY, Derived(UNITY, "prod_unit")
-    moved, factor, same = over.anchored(body)
+@proves(Law.FACTORS)
+def _factors(
+    place: ProofPlace,
+    _: Polynomial,
+    over: Range,
+    body: Polynomial,
+    parts: Sequence[tuple[Polynomial, int, Polynomial]],
+) -> Derived:
     shapes, products = [], []
-    for base, n in folds.bases(factor):
-        if base.terms != UNIT.terms:
-            shape, product = tree_of(base), _product_of_base(base, moved)
-            if n < 0:
-                inverse = inverted(Derived(product.tree), place)
-                shape, product = node("inv", shape), inverse.after(f"(prod_inv {product})")
-            shapes += [shape] * abs(n)
-            products += [product] * abs(n)
-    apart = moved.with_body(Derived(tree_of(factor)), joined("mul", shapes))
-    return tree_of(body), distributed("mul", "prod_apart", products).after(same, apart)
+    for base, n, value in parts:
+        shape, product = tree_of(base), derived(value, place)
+        if n < 0:
+            inverse = inverted(Derived(product.tree), place)
+            shape, product = node("inv", shape), inverse.after(f"(prod_inv {product})")
+        shapes += [shape] * abs(n)
+        products += [product] * abs(n)
+    apart = rearranged(given(body), joined("mul", shapes), place).under(_in_body(over, place))
+    return distributed("mul", "prod_apart", products or [Derived(UNITY, "prod_unit")]).after(apart)
 
 
-def _product_of_base(base: Polynomial, over: LeanRange) -> Derived:
-    def of_constant(factor: Polynomial) -> Derived:
-        power = raised_invertible(factor, over.length, over.place)
-        return Derived(power.tree, f"(prod_constant {over.not_reversed} {power})")
-
-    if folds.is_invertible(base):
-        return of_constant(base)
-    moved, base, same = over.anchored(base)
-    if (scale := base.content()) == 1:
-        return moved.closed(base).after(same)
-    number, rest = Polynomial.of(scale), base.scaled(ratio(1, scale))
-    apart = moved.with_body(Derived(tree_of(base)), node("mul", tree_of(number), tree_of(rest)))
-    over = moved
-    parts = [of_constant(number), moved.closed(rest)]
-    return distributed("mul", "prod_apart", parts).after(same, apart)
+@proves(Law.CONSTANT)
+def _constant(place: ProofPlace, result: Polynomial, over: Range) -> Derived:
+    length = place.tidied(place.index(over.upper) - place.index(over.lower) + 1)[1]
+    return derived(result, place).after(f"(prod_constant {not_reversed(over, place)} {length})")
 
 
-def raised(base: Derived, exponent: IndexText, place: ProofPlace) -> Derived:
-    """Of a power with an integer exponent."""
-    base = normalised(base, place)
-    steps = [base.under("(zpow_c {} rfl)")]
-    if folds.is_invertible(base.value):
-        return raised_invertible(base.value, exponent, place).after(*steps)
-    factor = Derived(base.tree)
-    if not place.scope.decide(exponent.value):
-        factor = inverted(factor, place)
-        exponent, opposite = place.tidied(-exponent)
-        steps.append(f"(zpow_of_inv {opposite})")
-    steps.append(f"(zpow_prod {place.at_most(NOUGHT, exponent)})")
-    return folded("prod", lambda *_: factor, FIRST, exponent, place).after(*steps)
+@proves(Law.REPEAT)
+def _repeat(place: ProofPlace, result: Polynomial, n: Linear) -> Derived:
+    return derived(result, place).after(f"(zpow_prod {place.at_most(NOUGHT, place.index(n))})")
+
+
+@proves(Law.NATURAL)
+def _natural(_: ProofPlace, __: Polynomial, factor: Polynomial, n: int) -> Derived:
+    return combined("pow", given(factor), exponent=n).after(f"(prod_natural {n} {n} rfl)")
+
+
+@proves(Law.EMPTY)
+def _empty(place: ProofPlace, _: Polynomial, over: Range) -> Derived:
+    return Derived(UNITY, f"(prod_nil {place.below(*map(place.index, over.indices[::-1]))})")
+
+
+@proves(Law.VANISHING)
+def _vanishing(place: ProofPlace, _: Polynomial, over: Range) -> Derived:
+    return Derived(NIL, f"(prod_zero {place.at_most(*map(place.index, over.indices))})")
+
+
+@proves(Law.SCALING)
+def _scaling(
+    place: ProofPlace,
+    _: Polynomial,
+    over: Range,
+    maps: Polynomial,
+    start: Polynomial,
+    factor: Polynomial,
+    scale: Polynomial,
+) -> Derived:
+    apart = rearranged(given(maps), node("mul", tree_of(factor), over.hole), place)
+    product = derived(scale, place)
+    proof = f"(flow_scaling (fun {binders_of(over.kind, over.k, place)} => {apart}) {product})"
+    return Derived(node("mul", product.tree, tree_of(start)), proof)
+
+
+@proves(Law.LINEAR)
+def _linear(
+    place: ProofPlace,
+    _: Polynomial,
+    over: Range,
+    maps: Polynomial,
+    start: Polynomial,
+    image: Callable[[Atom], Polynomial],
+) -> Derived:
+    each = [(tree_of(c), v, derived(image(v), place)) for c, v in coefficient_and_vector(start)]
+    lemmas, in_start = f"flow_{{}} {linearity(maps, over.hole)}", "(flow_start_c fun j => {})"
+    return linear(lemmas, in_start, given(start), each, place)
+
+
+def linearity(maps: Polynomial, hole: Atom) -> str:
+    """A proof that each of the maps is linear in the hole."""
+
+    def reads(tree: Tree) -> bool:
+        if isinstance(tree, RingOperation):
+            return any(map(reads, tree.operands))
+        return isinstance(tree, Atom) and hole.name in tree.variables
+
+    def proof(tree: Tree) -> str:
+        match tree:
+            case RingOperation("mul", (left, right)) if reads(left):
+                return f"(linear_left {proof(left)})"
+            case RingOperation("mul", (left, right)):
+                return f"(linear_right {proof(right)})"
+            case RingOperation(name, operands):
+                return f"(linear_{name} {' '.join(map(proof, operands))})"
+            case Atom(sides=[left, right]):
+                return f"(linear_dot fun j => {proof(node('mul', left, right))})"
+        return "(linear_entry j)" if tree == hole else "linear_zero"
+
+    return f"(fun _ j => {proof(tree_of(maps))})"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import cast
 
-from symtd.explain.formal.lean_terms import NotExportableError
+from symtd.explain.formal.lean_terms import NonzeroTerm, NotExportableError
 from symtd.explain.formal.lemma_book import NO_RULE, ProofPlace
 from symtd.explain.formal.ring_trees import (
     APPLICATION,
@@ -16,19 +16,20 @@ from symtd.explain.formal.ring_trees import (
     RingOperation,
     Tree,
     bracketed,
+    call_text,
     inverted_atom,
     node,
     tree_of,
     tree_text,
     value_of,
 )
-from symtd.kernel.denominators import divided_by
 from symtd.kernel.effort import spend
 from symtd.kernel.polynomial import Atom, Kind, Polynomial, hole_of
+from symtd.kernel.ranges import Range
 from symtd.statement import terms
+from symtd.statement.linear import Linear
 
 _LARGEST_EXPONENT = 256
-MAY_BE_ZERO = "its proof cancels something that is not plainly one of the claim's denominators"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Derived:
 
     def after(self, *earlier: str | None) -> Derived:
         """With proofs that lead up to the expression from which this one starts."""
-        proofs = [proof for proof in (*earlier, self.proof) if proof]
+        proofs = [proof for proof in (*earlier, self.proof) if proof and proof != "rfl"]
         spend(sum(map(len, proofs)) // 2_000)
         return Derived(self.tree, reduce("(tr {} {})".format, proofs) if proofs else None)
 
@@ -65,13 +66,24 @@ def combined(name: str, *operands: Derived, exponent: int = 0) -> Derived:
     return Derived(tree, f"({name}_c {' '.join(map(str, operands))})")
 
 
+def applied(lemma: str, operator: str, x: Derived, y: Derived) -> Derived:
+    """By a lemma whose last hypotheses say what the two operands of its right side are."""
+    return Derived(node(operator, x.tree, y.tree), f"({lemma} {x} {y})")
+
+
+def congruent(lemma: str, *proofs: str) -> str:
+    return "rfl" if set(proofs) <= {"rfl"} else f"({lemma} {' '.join(proofs)})"
+
+
+def in_arguments(function: str, proofs: Sequence[str]) -> str:
+    if len(proofs) == 1:
+        return congruent(f"unary_c {function}", *proofs)
+    return reduce(partial(congruent, f"binary_c {function}"), proofs)
+
+
 def distributed(name: str, lemma: str, parts: Sequence[Derived]) -> Derived:
     """By a lemma that takes a sum or a product apart."""
-    return reduce(lambda x, y: Derived(node(name, x.tree, y.tree), f"({lemma} {x} {y})"), parts)
-
-
-def normalised(x: Derived, place: ProofPlace) -> Derived:
-    return rearranged(x, tree_of(x.value), place)
+    return reduce(partial(applied, lemma, name), parts)
 
 
 def rearranged(x: Derived, target: Tree, place: ProofPlace) -> Derived:
@@ -120,20 +132,6 @@ def flag_hypothesis(atom: Atom, place: ProofPlace) -> str:
     return f"{name_of(atom, place)}_flag" + " _" * len(atom.indices)
 
 
-def factors_of_denominators(place: ProofPlace) -> list[terms.Term]:
-    found: list[terms.Term] = []
-    pending = list(divided_by(place.book.statement))
-    while pending:
-        match term := pending.pop():
-            case terms.Mul(factors):
-                pending += factors
-            case terms.Power(base):
-                pending.append(base)
-            case _:
-                found.append(term)
-    return found
-
-
 def nonzero(tree: Tree, place: ProofPlace) -> str:
     """For a number, or an atom that the kernel may cancel."""
     book = place.book
@@ -143,16 +141,17 @@ def nonzero(tree: Tree, place: ProofPlace) -> str:
         return f"(zpow_nonzero {nonzero(tree_of(tree.parts[0]), place)})"
     if tree.kind is Kind.PRODUCT and (factor := tree.parts[0].as_atom()):
         return f"(prod_nonzero fun _ => {nonzero(factor, place)})"
-    named = (t.name for t in factors_of_denominators(place) if isinstance(t, terms.Named))
-    if tree.kind is not Kind.ENTRY or tree.name not in named:
-        raise NotExportableError(MAY_BE_ZERO)
-    key = "input", tree.name, len(tree.indices)
-    return f"({book.nonzero.setdefault(key, f'z{len(book.nonzero)}')}{' _' * len(tree.indices)})"
+    if tree.kind is not Kind.ENTRY:
+        raise NotExportableError(NO_RULE)
+    indices = [Linear.variable(f"t#{n}") if i.terms else i for n, i in enumerate(tree.indices)]
+    variables = tuple(name for index in indices for name in index.variables)
+    entries = terms.Entry(tree.name, tuple(indices))
+    return book.assuming(NonzeroTerm(entries, variables), "_" * len(variables))
 
 
 def name_of(atom: Atom, place: ProofPlace) -> str:
     if atom.kind is Kind.CALL:
-        return place.book.names["function", atom.name, len(atom.parts)]
+        return place.book.names["function", atom.name, min(len(atom.parts), 2)]
     role = "input" if atom.kind is Kind.ENTRY else "defined"
     return place.book.names[role, atom.name, len(atom.indices)]
 
@@ -180,7 +179,7 @@ def _atom_text(atom: Atom, place: ProofPlace) -> Bracketed:
         case Kind.CALL if atom.name == "inverse":
             return f"{parts[0]}⁻¹", APPLICATION
         case Kind.CALL:
-            words = [name_of(atom, place), *parts]
+            return call_text(name_of(atom, place), parts), APPLICATION
         case Kind.INDEX:
             return f"({at[0]} : K)", ARGUMENT
         case Kind.POWER:
@@ -189,16 +188,20 @@ def _atom_text(atom: Atom, place: ProofPlace) -> Bracketed:
             words = [str(book.variable(atom.name)), "j"]
         case Kind.DOT:
             words = ["sum 1 d", f"(fun j => {parts[0]} * {parts[1]})"]
-        case Kind.SUM | Kind.PRODUCT:
-            words = [atom.kind[:4], *at, f"(fun {book.variable(atom.name)} => {parts[0]})"]
-        case Kind.FLOW:
-            maps = f"(fun {map_binders(atom.name, place)} => {parts[0]})"
-            words = ["flow", *at, maps, f"(fun j => {parts[1]})", "j"]
+        case Kind.SUM | Kind.PRODUCT | Kind.FLOW:
+            body = f"(fun {binders_of(atom.kind, atom.name, place)} => {parts[0]})"
+            words = [fold_name(atom), *at, body, *(f"(fun j => {start}) j" for start in parts[1:])]
         case _:
             raise NotExportableError(NO_RULE)
     return " ".join(words), APPLICATION if words[1:] else ARGUMENT
 
 
-def map_binders(k: str, place: ProofPlace) -> str:
-    """The index of a linear map, the vector that it is applied to, and a coordinate."""
-    return f"{place.book.variable(k)} {place.book.variable(hole_of(k))} j"
+def fold_name(over: Atom | Range) -> str:
+    """How the names of its lemmas start."""
+    return "line" if over.kind is Kind.REF else over.kind[:4]
+
+
+def binders_of(kind: Kind, k: str, place: ProofPlace) -> str:
+    """The index of a range. A flow's map also takes the vector so far, and a coordinate."""
+    index = place.book.variable(k)
+    return f"{index} {place.book.variable(hole_of(k))} j" if kind is Kind.FLOW else str(index)

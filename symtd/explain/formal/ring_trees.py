@@ -45,6 +45,13 @@ def bracketed(part: Bracketed, level: int = ARGUMENT) -> str:
     return part[0] if part[1] >= level else f"({part[0]})"
 
 
+def call_text(function: str, arguments: Sequence[str]) -> str:
+    """With more than two arguments, it is nested to the left."""
+    if len(arguments) > 2:
+        arguments = f"({call_text(function, arguments[:-1])})", arguments[-1]
+    return " ".join([function, *arguments])
+
+
 def number_text(value: Fraction, bare: bool = False) -> Bracketed:
     text = str(value).replace("/", " / ")
     if not bare:
@@ -89,6 +96,14 @@ def monomial_tree(monomial: Monomial, coefficient: Coefficient = 1) -> Tree:
 
 def tree_of(polynomial: Polynomial) -> Tree:
     return joined("add", (monomial_tree(*term) for term in sorted(polynomial.terms.items())))
+
+
+def coefficient_of(polynomial: Polynomial, atom: Atom, degree: int = 1) -> Polynomial:
+    return Polynomial(
+        (tuple(item for item in monomial if item[0] != atom), c)
+        for monomial, c in polynomial.terms.items()
+        if dict(monomial).get(atom, 0) == degree
+    )
 
 
 def value_of(

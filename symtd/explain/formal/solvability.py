@@ -13,11 +13,12 @@ from functools import reduce
 from symtd.explain.formal.index_text import NOUGHT, IndexText, IndexTexts, compared, index_text
 from symtd.explain.formal.lean_terms import TermWriter, cases_of, outermost, signature
 from symtd.explain.formal.lemma_book import ProofPlace
+from symtd.explain.formal.ring_proofs import congruent, in_arguments
 from symtd.explain.formal.ring_trees import APPLICATION, Bracketed, RingOperation
 from symtd.kernel.certificate import Termination
 from symtd.kernel.effort import spend
-from symtd.kernel.scope import Scope
 from symtd.statement import terms
+from symtd.statement.integers import FALSE
 from symtd.statement.linear import Linear
 from symtd.statement.terms import Term
 from symtd.statement.traversal import children
@@ -100,8 +101,7 @@ def solution_tactics(
             yield f"· exact fun {binders[name]} => rfl"
             continue
         domain = terminations[name].domain
-        scope = Scope(frozenset(definition.parameters)).assuming(*domain)
-        hypotheses, place = root.knowing(scope, *((root.condition(c), c) for c in domain))
+        hypotheses, place = root.knowing(*((root.condition(c), c) for c in domain))
         yield f"· intro {binders[name]} {hypotheses}".rstrip()
         yield f"  obtain ⟨g, same, row⟩ := solves {own.rank(name, at[name])}"
         unfolded = _entry_of("row", name, at[name], own, "head", "tail")
@@ -117,37 +117,32 @@ class _EarlierReads:
     rank: Sequence[IndexText]
 
     def proof(self, whole: Term, at: IndexTexts, place: ProofPlace) -> str:
-        def by(lemma: str, *proofs: str, form: str = "{}") -> str:
-            if set(proofs) <= {"rfl"}:
-                return "rfl"
-            return f"({lemma} {' '.join(map(form.format, proofs))})"
-
         def inner(parts: Sequence[Term]) -> list[str]:
             return [self.proof(part, at, place) for part in parts]
 
         spend(1)
-        if place.scope.is_empty():
-            return f"(False.elim {place.shown('False', Linear((), -1))})"
+        if place.implies(FALSE):
+            return f"(False.elim {place.shown('False', FALSE)})"
         match term := outermost(whole):
             case RingOperation(name, operands):
-                return by(f"{name}_c", *inner(operands))
+                return congruent(f"{name}_c", *inner(operands))
             case terms.Ref(name) if name in self.writer.terminations:
                 return self._read(name, self.writer.arguments(term, at), place)
             case terms.Ref(name):
                 body = self.writer.statement.definitions[name].body
                 return self.proof(body, self.writer.arguments(term, at), place)
             case terms.Power(base):
-                return by("zpow_c", *inner([base]), "rfl")
+                return congruent("zpow_c", *inner([base]), "rfl")
             case terms.Dot():
-                return by("dot_c", *inner(children(term)), form="(fun j => {})")
+                return f"(dot_c {' '.join(map('(fun j => {})'.format, inner(children(term))))})"
             case terms.Extremum() | terms.Elementary() if found := signature(term):
-                lemma = "unary_c" if isinstance(term, terms.Elementary) else "binary_c"
-                return by(f"{lemma} {self.writer.names[found]}", *inner(children(term)))
+                return in_arguments(self.writer.names[found], inner(children(term)))
             case terms.Sum(k, a, b, body) | terms.Product(k, a, b, body) if b is not None:
-                name, binders, inside = place.bind(place.index(a, at), place.index(b, at))
+                name = f"#read{len(place.facts)}"
+                binders, inside = place.bind(name, place.index(a, at), place.index(b, at))
                 proof = self.proof(body, {**at, k: place.book.variable(name)}, inside)
                 lemma = "sum_ext" if isinstance(term, terms.Sum) else "prod_ext"
-                return by(f"{lemma} fun {binders} =>", proof)
+                return congruent(f"{lemma} fun {binders} =>", proof)
             case terms.If():
                 return self._cases(term, at, place)
         return "rfl"
@@ -157,7 +152,7 @@ class _EarlierReads:
         test, value = place.condition(term.condition, at, relation), place.index(term.condition, at)
 
         def case(branch: Term, *facts: tuple[str, Linear]) -> str:
-            names, inside = place.knowing(place.scope.assuming(*(c for _, c in facts)), *facts)
+            names, inside = place.knowing(*facts)
             return f"(fun {names} => {self.proof(branch, at, inside)})"
 
         if relation == "≤":
@@ -175,7 +170,7 @@ class _EarlierReads:
     def _read(self, name: str, at: IndexTexts, place: ProofPlace) -> str:
         writer, proof = self.writer, "{}"
         for after, before in zip(_ranks(name, at, writer.terminations), self.rank, strict=True):
-            if place.scope.implies(before.value - after.value - 1, before.value):
+            if place.implies(before.value - after.value - 1, before.value):
                 falls = f"(falls {place.below(after, before)} {place.at_most(NOUGHT, before)})"
                 proof = proof.format(falls)
                 break
