@@ -48,9 +48,15 @@ class Verdict:
 
 
 def judge(
-    statement: Statement, up_to: int = DEFAULT_BOUND, on_horizon: OnHorizon = None
+    statement: Statement,
+    up_to: int = DEFAULT_BOUND,
+    on_horizon: OnHorizon = None,
+    *,
+    expanded: Expansion | None = None,
 ) -> Verdict:
     """Expand up to a horizon, then prove the statement or look further for a counterexample.
+
+    `expanded` spares the work if the caller has `expand(statement, up_to)` already.
 
     >>> from symtd.statement import builder, claims, terms
     >>> x = terms.Entry("x", (Linear.variable("t"),))
@@ -62,7 +68,8 @@ def judge(
         if statement.is_about_mdp:
             verdict = _in_every_mdp(statement, premised)
         else:
-            verdict = _verdict(statement, premised, expand(premised, up_to, on_horizon))
+            known = expanded if premised is statement else None
+            verdict = _verdict(statement, premised, known or expand(premised, up_to, on_horizon))
         if verdict.status is Status.REFUTED:
             return verdict
         provisos.require_content(statement, series := convergence(statement))
