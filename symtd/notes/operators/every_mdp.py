@@ -112,6 +112,9 @@ class EveryMdp:
     def _reading(self) -> tuple[Draft, MdpReader, Verdict]:
         sides = self._step.left, self._step.right
         draft, reader = self._read(sides)
+        roots = draft.left, draft.right, *(clause.right for clause in draft.clauses)
+        if not any(map(_averages, subterms(*roots))):
+            raise UndecidedError("it is about one trajectory, so an MDP adds nothing")
         verdict = decided(draft)
         # True values go on for ever, and so does a return that is compared with them.
         if verdict.status is not Status.PROVED and HORIZON in _indices(draft) and _goes_on(draft):
@@ -129,9 +132,16 @@ def _indices(draft: Draft) -> set[str]:
     return trees.variables(draft.left, draft.right)
 
 
+def _is_value(term: terms.Term) -> bool:
+    return isinstance(term, terms.Quantity) and term.kind in ("v", "q")
+
+
+def _averages(term: terms.Term) -> bool:
+    return _is_value(term) or isinstance(term, terms.Expectation | terms.SumOver | terms.Gradient)
+
+
 def _goes_on(draft: Draft) -> bool:
-    parts = subterms(draft.left, draft.right)
-    has_values = any(isinstance(t, terms.Quantity) and t.kind in ("v", "q") for t in parts)
+    has_values = any(map(_is_value, subterms(draft.left, draft.right)))
     return has_values or trees.is_infinite(draft.left, draft.right)
 
 

@@ -286,7 +286,8 @@ def could_agree(left: Sequence[Monomial], right: Sequence[Monomial]) -> bool:
     gap = _collected([*left, *(replace(m, coefficient=-m.coefficient) for m in right)])
     plain = terms.Entry | terms.Number | terms.If | terms.Index
     if not all(isinstance(base, plain) for monomial in gap for base in monomial.powers):
-        return True
+        found = trees.occurrences(total(gap))
+        return 1 not in Counter(s.name for s in found if own_forms(s)).values()
     kinds = Counter(
         frozenset(e.name for e in (*m.powers, *m.word) if isinstance(e, terms.Entry) and e.indices)
         for m in gap
