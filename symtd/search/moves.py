@@ -127,7 +127,6 @@ def _drift(total: Atom, variable: str, shifts: Values) -> Linear | None:
 class Mover:
     terminations: Mapping[str, Termination]
     recurrences: Mapping[str, Recurrence]
-    inline: bool  # without it, a defined name inside a sum stays for as long as it can
 
     def tidy(self, gap: Polynomial) -> Moves:
         return self.unfoldings(gap) or self._alike(gap)
@@ -138,7 +137,7 @@ class Mover:
                 yield from (End(atom, upper, Peel(top=True)) for upper in indices[1:])
                 yield End(atom, -indices[0], Peel(top=False))
             elif (recurrence := self.recurrence(atom)) and not inside:
-                yield End(atom, recurrence.position(atom.indices), Unfold(self.inline))
+                yield End(atom, recurrence.position(atom.indices), Unfold())
 
     def recurrence(self, atom: Atom) -> Recurrence | None:
         return self.recurrences.get(atom.name) if atom.kind is Kind.REF else None
@@ -152,7 +151,7 @@ class Mover:
             or recurrence.averaged
         ):
             return None
-        return Unroll(recurrence.back, recurrence.distance_at(atom.indices), self.inline)
+        return Unroll(recurrence.back, recurrence.distance_at(atom.indices))
 
     def obstacles(self, gap: Polynomial, direction: Direction) -> dict[Atom, Move | None]:
         """Atoms that the induction would not lead back to, each with its remedy if it has one."""
@@ -176,7 +175,7 @@ class Mover:
                 if inside:
                     found[atom] = None
             elif atom.name not in self.terminations:
-                found[atom] = Unfold(self.inline)
+                found[atom] = Unfold()
             elif inside or not self._runs_along(atom, direction):
                 found[atom] = self.unroll(atom)
         return found
@@ -193,7 +192,7 @@ class Mover:
         moves: Moves = {}
         for atom, _ in nested(gap):
             if atom.kind is Kind.REF and self._unfolds_for_good(atom):
-                moves[atom] = Unfold(self.inline)
+                moves[atom] = Unfold()
             elif atom.kind is Kind.CALL and atom.name == "inverse":
                 # Only a closed form shows that a denominator is not zero.
                 moves |= {a: move for a in atom.parts[0].atoms if (move := self.unroll(a))}
@@ -206,7 +205,7 @@ class Mover:
             return not distance.terms and distance.constant <= MAX_WRITTEN_OUT
         termination = self.terminations.get(atom.name)
         recurs = termination is not None and any(component.terms for component in termination.rank)
-        return (self.inline and not recurs) or not any(map(is_bound, atom.variables))
+        return not recurs or not any(map(is_bound, atom.variables))
 
     def _alike(self, gap: Polynomial) -> Moves:
         """Of atoms that differ only in how far they reach, shorten the longer."""

@@ -37,12 +37,8 @@ _CACHE: Cache = {}
 
 
 def find_certificate(
-    statement: Statement,
-    effort: int = MAX_EFFORT,
-    weakening: Weakening | None = None,
-    keep_names: bool = False,
+    statement: Statement, effort: int = MAX_EFFORT, weakening: Weakening | None = None
 ) -> Certificate:
-    """With `keep_names` the search is weaker, but its hypotheses read better."""
     weakening = weakening or Weakening()
     statement = weakened(statement, weakening)
     root = Scope(frozenset(statement.indices))
@@ -50,8 +46,7 @@ def find_certificate(
         terminations, recurrences = study(statement, root)
         check_totality(statement, terminations, root)
         rules = Rules(statement, terminations)
-        mover = Mover(terminations, recurrences, inline=not keep_names)
-        search = Search(rules, mover, Sampler(rules))
+        search = Search(rules, Mover(terminations, recurrences), Sampler(rules))
         proofs = [use_premises(search, root.assuming(*r)) for r in statement.regions]
     return Certificate(terminations, tuple(proofs), weakening)
 

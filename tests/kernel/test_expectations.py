@@ -40,7 +40,7 @@ RATIO = pi(A[t], S[t]) / b(A[t], S[t])
 def is_zero(expression):
     """By the kernel's rules alone: no random point is tried."""
     claim = Claim(expression, given=NOW)
-    aligner = Aligner(claim.rules, Mover({}, {}, inline=True))
+    aligner = Aligner(claim.rules, Mover({}, {}))
     (form,), _ = aligner.align([claim.gap], claim.scope)
     return not form
 
