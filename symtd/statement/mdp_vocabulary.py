@@ -36,8 +36,10 @@ _SORT_OF_BASE = {base: sort for sort, base in TRAJECTORY.items()}
 def point_sort(expr: Basic) -> PointSort | None:
     """Of a symbol such as `s`, or an entry such as `S[t]`. None for anything else."""
     if isinstance(expr, Indexed):
-        return _SORT_OF_BASE.get(expr.base)
-    return next((sort for sort, kind in POINTS.items() if isinstance(expr, kind)), None)
+        return _SORT_OF_BASE.get(base) if isinstance(base := expr.args[0], Trajectory) else None
+    if not isinstance(expr, (State, Action, Reward)):
+        return None
+    return next(sort for sort, kind in POINTS.items() if isinstance(expr, kind))
 
 
 class MdpExpr(Expr):

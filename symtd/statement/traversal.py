@@ -17,15 +17,17 @@ def children(term: Term) -> tuple[Term, ...]:
     match term:
         case terms.Entry() | terms.Scalar() | terms.Number() | terms.Ref():
             return ()
-        case terms.Add(parts) | terms.Mul(parts) | terms.Extremum(_, parts):
-            return parts
+        case terms.Mul():  # the commonest kinds go without a pattern, which is slow to match
+            return term.factors
+        case terms.Add():
+            return term.terms
         case terms.Power(part) | terms.Sum(body=part) | terms.Product(body=part):
             return (part,)
         case terms.If(_, first, second) | terms.Dot(first, second):
             return (first, second)
         case terms.Index() | terms.Missing() | terms.Point() | terms.Visit():
             return ()
-        case terms.Apply(_, parts) | terms.Quantity(_, parts):
+        case terms.Apply(_, parts) | terms.Quantity(_, parts) | terms.Extremum(_, parts):
             return parts
         case terms.Elementary(_, part) | terms.SumOver(_, part) | terms.Gradient(_, part):
             return (part,)
@@ -37,8 +39,8 @@ def children(term: Term) -> tuple[Term, ...]:
 def own_forms(term: Term) -> tuple[Linear, ...]:
     """The indices, limits, exponent or condition of this term itself."""
     match term:
-        case terms.Entry(_, indices) | terms.Ref(_, indices):
-            return indices
+        case terms.Entry() | terms.Ref():
+            return term.indices
         case terms.Mul() | terms.Add() | terms.Scalar() | terms.Number():
             return ()
         case terms.Index(form) | terms.Power(_, form) | terms.If(form):
@@ -100,7 +102,7 @@ def subterms(*roots: Term) -> Iterator[Term]:
         if id(term) not in seen:
             seen.add(id(term))
             yield term
-            pending.extend(reversed(children(term)))
+            pending += children(term)[::-1]
 
 
 def bottom_up(root: Term, combine: Callable[[Term, list[Folded]], Folded]) -> Folded:
@@ -139,11 +141,11 @@ def free_variables(*roots: Term) -> set[str]:
     {'T'}
     """
     parts = list(subterms(*roots))
-    bound = {part.variable for part in parts if isinstance(part, terms.Sum | terms.Product)}
+    bound = {part.variable for part in parts if isinstance(part, (terms.Sum, terms.Product))}
     return {name for part in parts for form in own_forms(part) for name, _ in form.terms} - bound
 
 
 def names_in(*roots: Term) -> set[str]:
     """Of the scalars, sequences and arbitrary functions that the terms read."""
-    kinds = terms.Named | terms.Ref | terms.Apply
+    kinds = (terms.Entry, terms.Scalar, terms.Ref, terms.Apply)
     return {part.name for part in subterms(*roots) if isinstance(part, kinds)}

@@ -55,7 +55,7 @@ def as_application(expr: Basic) -> tuple[str, tuple[Expr, ...]] | None:
 
 def _name_and_arguments(expr: Basic) -> tuple[str, tuple[Expr, ...]] | None:
     if isinstance(expr, Indexed):
-        return expr.base.name, expr.indices
+        return expr.args[0].name, expr.args[1:]
     if isinstance(expr, AppliedUndef):
         return expr.func.__name__, expr.args
     return None
@@ -115,7 +115,9 @@ def _walk(root: Basic) -> Iterator[Occurrence]:
         depth += 1
         if depth > MAX_NESTING:
             raise InputError(f"the expression is nested more than {MAX_NESTING} deep")
-        if (symbol := as_symbol(expr)) is not None:
+        if expr.is_Add or expr.is_Mul:
+            pending += [(part, bound, place, depth) for part in expr.args]
+        elif (symbol := as_symbol(expr)) is not None:
             idx = expr if isinstance(expr, Idx) else None
             yield Occurrence(symbol, name_of(symbol), symbol in bound, place, idx)
         elif entry := as_entry(expr):
