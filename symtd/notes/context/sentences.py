@@ -101,6 +101,8 @@ class Prose:
     def _read(self, sentence: _Sentence, nearby: list[Fact]) -> list[Fact]:
         """The conditions that hold for the rest of the sentence."""
         leading: list[Fact] = []
+        if not any(isinstance(piece, Inline) and piece.formulas for piece in sentence):
+            return leading
         before, cue = "", ""
         # "1 if s = S_t, and 0 otherwise" describes a symbol, and restricts nothing.
         has_cases = wording.means_otherwise(_words(sentence))

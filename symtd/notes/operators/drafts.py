@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import count
 
 from symtd.engine import Status, Verdict
-from symtd.errors import InputError, UndecidedError
+from symtd.errors import UndecidedError
 from symtd.notes import trees
-from symtd.notes.verdicts.decisions import agrees, judged
+from symtd.notes.verdicts.decisions import asked
 from symtd.notes.verdicts.ranges import Definitions, IndexRange, Needs, customary, with_empty_sums
 from symtd.notes.verdicts.step_claims import named_apart
 from symtd.statement import terms
@@ -60,12 +60,10 @@ def cut_off(root: Term, by_count: bool = False) -> Term:
 
 
 def decided(draft: Draft) -> Verdict:
-    try:
-        return judged(draft, _GLANCE)
-    except InputError as error:
-        return Verdict(Status.UNDECIDED, error.reason)
+    return asked(draft, _GLANCE).verdict
 
 
 def is_proved(draft: Draft) -> bool:
     """For a draft that probably fails, and whose counterexample nobody will see."""
-    return agrees(draft, _GLANCE) and decided(draft).status is Status.PROVED
+    question = asked(draft, _GLANCE)
+    return bool(question.agrees) and question.verdict.status is Status.PROVED

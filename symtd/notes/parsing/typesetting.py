@@ -47,6 +47,7 @@ _HAS_COLUMNS = {"array", "alignat", "alignedat", "IEEEeqnarray", "empheq", "suba
 _DEFINITION_SIGN = re.compile(r"(?i)def|triangle|Delta|^\s*(\\cdot|\.|\\bullet)\s*$")
 _PAIRS = {(":", "="): DEFINES, ("=", ":"): DEFINED_AS, ("<", "="): r"\le", (">", "="): r"\ge"}
 _PAIRS |= {(r"\not", "="): r"\ne", ("!", "="): r"\ne", ("=", "="): "=", ("=", ">"): r"\implies"}
+_ENDS_IN_COMMAND = re.compile(r"\\[a-zA-Z]+$")
 _ABBREVIATIONS = {"TD", "MC", "KL", "IS", "if"}
 
 
@@ -82,7 +83,7 @@ def latex(tokens: Sequence[Token]) -> str:
 def join(pieces: Sequence[str]) -> str:
     text = ""
     for piece in pieces:
-        text += " " * bool(piece[:1].isalpha() and re.search(r"\\[a-zA-Z]+$", text[-20:])) + piece
+        text += " " * bool(piece[:1].isalpha() and _ENDS_IN_COMMAND.search(text[-20:])) + piece
     return text
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from symtd.engine import DEFAULT_BOUND, Status, Verdict, judge
 from symtd.errors import InputError, Phrase, UndecidedError
@@ -14,61 +14,87 @@ from symtd.notes.meaning.entities import EntityTable
 from symtd.notes.verdicts.step_claims import Claim
 from symtd.statement import terms
 from symtd.statement.builder import build
-from symtd.statement.claims import Draft
+from symtd.statement.claims import Draft, Statement
 from symtd.statement.linear import Linear, written
 from symtd.statement.terms import Term
 from symtd.statement.traversal import names_in, own_forms
 
 HOLDS = (Status.PROVED, Status.CHECKED)
-_GLANCE = 3  # the horizon up to which nearly every wrong reading fails
 # The engine's advice is about claims in Python.
 _REWORDED = {"`given`": "an `assume` comment", "Piecewise": "`cases`"}
 
 
+class Question:
+    """A draft for the engine, which is built, expanded and judged at most once.
+
+    Notes repeat their steps, and different readings often come to the same draft.
+    """
+
+    def __init__(self, draft: Draft, up_to: int) -> None:
+        self._key = draft, up_to
+
+    def __hash__(self) -> int:
+        return hash((self._key[0].left, self._key[0].right))  # a draft's `bounds` have no hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Question) and self._key == other._key
+
+    @cached_property
+    def statement(self) -> Statement:
+        return build(self._key[0])
+
+    @cached_property
+    def expansion(self) -> Expansion | None:
+        with suppress(InputError, UndecidedError):
+            expansion = expand(self.statement, self._key[1])
+            return expansion if expansion.horizons or expansion.difference else None
+        return None
+
+    @property
+    def agrees(self) -> bool | None:
+        """As far as the sides are expanded. None if they cannot be."""
+        return self.expansion and not self.expansion.difference
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        try:
+            expanded = None if self.statement.is_about_mdp else self.expansion
+            return judge(self.statement, self._key[1], expanded=expanded)
+        except (InputError, UndecidedError) as error:
+            return Verdict(Status.UNDECIDED, error.reason)
+
+
+_remembered = lru_cache(maxsize=256)(lambda question: question)
+
+
+def asked(draft: Draft, up_to: int = DEFAULT_BOUND) -> Question:
+    question: Question = _remembered(Question(draft, up_to))
+    return question
+
+
 def decide(claim: Claim) -> Verdict:
     try:
-        return judged(claim.draft)
+        return asked(claim.draft).verdict
     except (InputError, UndecidedError) as error:
         return Verdict(Status.UNDECIDED, error.reason)
 
 
-def judged(draft: Draft, up_to: int = DEFAULT_BOUND) -> Verdict:
-    return _judged(_Keyed(draft), up_to)
-
-
 def tried(claim: Claim) -> Verdict:
     """As `decide`, but with no counterexample if it fails at once: few of those are ever shown."""
-    return Verdict(Status.REFUTED, Phrase()) if glance(claim) is False else decide(claim)
+    return Verdict(Status.REFUTED, Phrase()) if holds(claim) is False else decide(claim)
 
 
-def holds(claim: Claim) -> bool:
+def holds(claim: Claim) -> bool | None:
     """As far as it is expanded, which is enough to cast doubt on a counterexample."""
-    return bool(glance(claim) and glance(claim, DEFAULT_BOUND))
-
-
-def glance(claim: Claim, up_to: int = _GLANCE) -> bool | None:
-    """Whether the sides agree at the first horizons. None if that cannot be told."""
-    expansion = _expansion(claim, up_to)
-    return None if expansion is None else not expansion.difference
-
-
-def agrees(draft: Draft, up_to: int = _GLANCE) -> bool:
-    expansion = _expanded(_Keyed(draft), up_to)
-    return bool(expansion and not expansion.difference)
+    with suppress(InputError, UndecidedError):
+        return asked(claim.draft).agrees
+    return None
 
 
 def residual(claim: Claim) -> Term | None:
     """Left minus right where they first differ, if that is short."""
-    expansion = _expansion(claim, _GLANCE)
-    found = expansion.difference if expansion else None
-    return found.residual.term(False) if found else None
-
-
-def _expansion(claim: Claim, up_to: int) -> Expansion | None:
-    try:
-        return _expanded(_Keyed(claim.draft), up_to)
-    except (InputError, UndecidedError):
-        return None
+    expansion = asked(claim.draft).expansion
+    return expansion.difference.residual.term(False) if expansion and expansion.difference else None
 
 
 def spelled(phrase: Phrase, notation: EntityTable) -> str:
@@ -92,30 +118,3 @@ def templates(notation: EntityTable, *roots: Term) -> dict[str, str]:
     letters = {written(name).lstrip("°") for name in trees.variables(*roots)}
     found = {letter: notation.indices.spelling(letter) for letter in letters}
     return found | {name: notation[name].template for name in names_in(*roots)}
-
-
-class _Keyed:
-    """A draft as the key of a cache, which its `bounds` keep it from being."""
-
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-
-    def __hash__(self) -> int:
-        return hash((self.draft.left, self.draft.right))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Keyed) and self.draft == other.draft
-
-
-@lru_cache(maxsize=256)
-def _expanded(key: _Keyed, up_to: int) -> Expansion | None:
-    with suppress(InputError, UndecidedError):
-        expansion = expand(build(key.draft), up_to)
-        return expansion if expansion.horizons or expansion.difference else None
-    return None
-
-
-@lru_cache(maxsize=256)
-def _judged(key: _Keyed, up_to: int) -> Verdict:
-    """Notes repeat their steps, and different readings often come to the same draft."""
-    return judge(build(key.draft), up_to)

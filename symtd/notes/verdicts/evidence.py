@@ -21,12 +21,11 @@ from symtd.notes import lexicon, trees
 from symtd.notes.context.formula import Formula
 from symtd.notes.tokens import Tokens, texts
 from symtd.notes.verdicts import conventions
-from symtd.notes.verdicts.decisions import HOLDS, agrees, glance, judged
+from symtd.notes.verdicts.decisions import HOLDS, asked, holds
 from symtd.notes.verdicts.step_claims import Claim
 from symtd.notes.verdicts.strangers import restates
 from symtd.statement import terms
-from symtd.statement.builder import build
-from symtd.statement.claims import Clause, Draft
+from symtd.statement.claims import Clause
 from symtd.statement.traversal import names_in, own_forms, subterms
 
 MAX_TRIED, MAX_PROOFS = 2_500, 4
@@ -82,11 +81,11 @@ def slip(
     left, right = claim.leaves_by_side
     if not (_is_timed(claim) or (left and left == right)):
         return None
-    if _is_variant(claim, formula) or glance(claim) is None:
+    if _is_variant(claim, formula) or holds(claim) is None:
         return None
     with suppress(InputError, UndecidedError):
         for mend in likely_mends(
-            build(claim.draft),
+            asked(claim.draft).statement,
             found,
             kinds=kinds,
             effort=MAX_TRIED,
@@ -98,7 +97,8 @@ def slip(
             likely += [mend] * (is_allowed and _counts(mend, claim, formula))
             if len(likely) == MAX_PROOFS or (likely and _rank(likely[-1])[:2] == (False, 0)):
                 break
-    return next((m for m in sorted(likely, key=_rank) if _is_true(m.draft)), None)
+    ranked = ((mend, asked(mend.draft)) for mend in sorted(likely, key=_rank))
+    return next((m for m, true in ranked if true.agrees and true.verdict.status in HOLDS), None)
 
 
 def _suspects(claim: Claim, formula: Formula) -> Suspect:
@@ -138,10 +138,6 @@ def _changed(mend: Mend) -> set[str]:
         for version in ("old", "new")
     )
     return {*(old - new), *(new - old)}
-
-
-def _is_true(draft: Draft) -> bool:
-    return agrees(draft) and judged(draft).status in HOLDS
 
 
 def _is_variant(claim: Claim, formula: Formula) -> bool:

@@ -18,7 +18,7 @@ from symtd.notes.definitions.textbook import Textbook
 from symtd.notes.report import Correction, StepStatus
 from symtd.notes.tokens import all_texts
 from symtd.notes.verdicts import alternatives, conventions, evidence, squares, strangers
-from symtd.notes.verdicts.decisions import HOLDS, decide, glance, holds, residual, spelled, tried
+from symtd.notes.verdicts.decisions import HOLDS, decide, holds, residual, spelled, tried
 from symtd.notes.verdicts.step_claims import Beyond, Claim, Meaning, Rival
 from symtd.statement.terms import HORIZON
 from symtd.statement.traversal import free_variables, names_in
@@ -79,7 +79,7 @@ class Examiner:
         found = self._textbook.meanings(entity, near, is_endless=False)
         usual = [claim.assuming([Meaning(*pair)]) for pair in found]
         written = {text.lstrip("\\") for side in formula.chain.sides for text in all_texts(side)}
-        for reading in () if any(map(glance, usual)) else usual:
+        for reading in () if any(map(holds, usual)) else usual:
             mend = evidence.slip(reading, formula, None, only_weights=written & {"gamma"})
             if mend and mend.changes[0].path:  # some authors negate all of it
                 return reading.meanings[0]
@@ -101,7 +101,7 @@ class Examiner:
         if verdict.status is Status.UNDECIDED and claim.definitions:
             if holds(bare := replace(claim, arbitrary=frozenset(claim.definitions))):
                 return bare, decide(bare)
-            if glance(plainer := replace(claim, arbitrary=claim.carried())) is False:
+            if holds(plainer := replace(claim, arbitrary=claim.carried())) is False:
                 return plainer, tried(plainer)
         if verdict.status in HOLDS:
             return claim, verdict
@@ -191,8 +191,7 @@ class Examiner:
         for reading in islice(alternatives.possible(claim, formula.context, self._outline), limit):
             if failing.issuperset(reading) and len(reading) == 1:
                 continue
-            agrees = glance(other := claim.assuming(reading))
-            if agrees and holds(other):
+            if agrees := holds(claim.assuming(reading)):
                 return _only_if(_fewest(claim, reading))
             if agrees is False and not any(isinstance(fact, Rival) for fact in reading):
                 failing.update(fact for fact in reading if isinstance(fact, Range))

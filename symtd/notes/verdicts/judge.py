@@ -21,12 +21,11 @@ from symtd.notes.sources.extracts import SourceDocument
 from symtd.notes.tokens import Place, Tokens
 from symtd.notes.verdicts import alternatives, strangers
 from symtd.notes.verdicts.corrections import correction, retyped
-from symtd.notes.verdicts.decisions import glance, spelled, templates
+from symtd.notes.verdicts.decisions import asked, holds, spelled, templates
 from symtd.notes.verdicts.evidence import SURE, is_in_weights
 from symtd.notes.verdicts.findings import Examiner, Finding, is_far
 from symtd.notes.verdicts.step_claims import Beyond, Claim, Rival
 from symtd.statement import terms
-from symtd.statement.builder import build
 from symtd.statement.claims import Draft
 from symtd.statement.terms import Term
 from symtd.statement.traversal import children, names_in
@@ -71,7 +70,7 @@ class Judge:
         try:
             claim = self._claim(glossary, formula, position, position[1])
             is_new = strangers.is_another_definition(claim) or is_far(claim, formula)
-            is_new = is_new and not formula.context.is_hypothetical and not glance(claim)
+            is_new = is_new and not formula.context.is_hypothetical and not holds(claim)
         except (UndecidedError, RecursionError):
             return Standing.CLAIM
         return Standing.DEFINITION if is_new else Standing.RIVAL
@@ -206,7 +205,7 @@ class Judge:
 
     def _scope(self, claim: Claim) -> list[str]:
         scope = [*self._notation.indices.ranges(claim.region.essential()), *self._values(claim)]
-        if divisors := [d for d in build(claim.draft).denominators if names_in(d)]:
+        if divisors := [d for d in asked(claim.draft).statement.denominators if names_in(d)]:
             from symtd.notes.as_theorem import as_latex
 
             known = templates(self._notation, *divisors)
