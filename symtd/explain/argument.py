@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from sympy import Basic, Eq, Expr
 
 from symtd.errors import Phrase
+
+LIKELIHOOD_RATIO = "likelihood ratio"  # the one reason that a page has to explain
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,19 @@ class InductionPlan:
 
     kind: Literal["upward", "downward", "contraction"]
     variable: Basic | None  # None if the whole trajectory is shifted
-    earlier: tuple[Expr, ...]
+    earlier: tuple[Expr, ...]  # empty if the step uses every earlier value
     factor: Expr | None = None
     is_widened: bool = False  # it starts one step before the claim does
     along: tuple[tuple[Basic, Basic], ...] = ()  # other indices that move too, and where to
+    partners: tuple[Demonstration, ...] = ()  # the lemmas that are proved in the same induction
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Demonstration:
-    """A claim with its proof. The calculations cover all cases between them."""
+    """A claim with its proof. The calculations cover all cases between them.
+
+    They are filled in last, since lemmas that are proved together cite each other.
+    """
 
     claim: Eq
     given: tuple[Basic, ...]
@@ -51,12 +56,23 @@ class Demonstration:
     descent: InductionPlan | None = None
     title: Phrase = field(default_factory=Phrase)
 
-    def cited(self) -> Iterator[Demonstration]:
+    @property
+    def reasons(self) -> list[Phrase]:
+        return [reason for each in self.calculations for _, reason in each.links]
+
+    def cited(self) -> list[Demonstration]:
         """The lemmas that it rests on, each after those that it needs itself."""
-        reasons = (reason for each in self.calculations for _, reason in each.links)
-        for part in (part for reason in reasons for part in reason.parts):
-            if isinstance(part, Demonstration):
-                yield from (*part.cited(), part)
+        seen, found = {self}, []
+
+        def visit(proof: Demonstration) -> None:
+            for part in (part for reason in proof.reasons for part in reason.parts):
+                if isinstance(part, Demonstration) and part not in seen:
+                    seen.add(part)
+                    visit(part)
+                    found.append(part)
+
+        visit(self)
+        return found
 
 
 @dataclass(frozen=True)
@@ -67,5 +83,4 @@ class WrittenProof:
 
     @property
     def steps(self) -> int:
-        proofs = (*self.lemmas, *self.theorem)
-        return sum(len(each.links) for proof in proofs for each in proof.calculations)
+        return sum(len(proof.reasons) for proof in (*self.lemmas, *self.theorem))

@@ -76,7 +76,8 @@ class Lesson(Report):
         return (
             "the chains of the derivation do not add up to the theorem, though each line holds. "
             "A base must join the two sides at the start, and a step must join them at the next "
-            "value with nothing left to do but use the hypothesis"
+            "value with nothing left to do but use the hypothesis. No chain may assume more than "
+            "the theorem does"
         )
 
     @cached_property
@@ -107,7 +108,7 @@ class Lesson(Report):
     def conditions(self) -> tuple[Basic, ...]:
         from symtd.explain.shown_conditions import needed_conditions
 
-        return needed_conditions(self.result) if self.result.conditions else ()
+        return needed_conditions(self.result)
 
     @cached_property
     def correction(self) -> MendedTheorem | None:

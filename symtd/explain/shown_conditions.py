@@ -57,7 +57,7 @@ def definition_ranges(source: SympyStatement) -> dict[Basic, tuple[Basic, ...]]:
 
 def needed_conditions(result: Outcome) -> tuple[Basic, ...]:
     """Without the denominators that the theorem's own conditions already keep from 0."""
-    if result.source is None:
+    if result.source is None or not result.conditions:
         return result.conditions
     places = situations(result.source)
     strict = [c for c in result.source.given if c.is_Relational and c.rel_op in ("<", ">", "!=")]

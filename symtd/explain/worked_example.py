@@ -9,7 +9,8 @@ from sympy import Add, Basic, Eq, Expr, Mul, Pow, S, preorder_traversal
 
 from symtd.errors import InputError, UndecidedError
 from symtd.expansion.arithmetic import Point
-from symtd.explain.derivation.arguing import is_proved, written_sides
+from symtd.explain.derivation.arguing import is_proved
+from symtd.explain.derivation.replacements import written_sides
 from symtd.explain.derivation.rewriting import equation
 from symtd.explain.derivation.situations import Situation
 from symtd.explain.expanded_values import expanded, first_horizons, in_written_order, key_of

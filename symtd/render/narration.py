@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sympy import Basic
 
 from symtd.errors import Phrase
-from symtd.explain.argument import Calculation, Demonstration, WrittenProof
+from symtd.explain.argument import LIKELIHOOD_RATIO, Calculation, Demonstration, WrittenProof
 from symtd.render import prose
 from symtd.render.formulas.lines import unbroken
 from symtd.render.formulas.printer import Printer
@@ -16,6 +16,11 @@ from symtd.render.prose import Math, Reference, Span
 NO_ARGUMENT = (
     "A proof of this theorem was found and checked by machine, "
     "but none that is short enough to write out."
+)
+_LIKELIHOOD_RATIO = (
+    "The probability of a trajectory is a product, in which only the probabilities of the actions "
+    "depend on the parameter. By the product rule, its gradient is that probability times the sum "
+    "of their scores. This is the likelihood ratio below. "
 )
 _HEADINGS = {"base": "Base case", "step": "Induction step", "direct": "Case"}
 
@@ -32,14 +37,18 @@ class Narrator:
         return [self._span(part) for part in phrase.parts]
 
     def method(self, proof: Demonstration) -> list[Span]:
-
-        descent = proof.descent
+        descent, partners = proof.descent, self._partners(proof)
+        words: list[Span] = []
+        if any(LIKELIHOOD_RATIO in reason.parts for reason in proof.reasons):
+            words.append(_LIKELIHOOD_RATIO)
         if descent is None:
-            return []
+            return words
+        words += ["We prove this together with ", *partners, ". "] * bool(partners)
         if descent.kind == "contraction":
-            return ["We unroll one step, and meet the same claim again one step later. "]
+            claims = "claims" if partners else "claim"
+            return [*words, f"We unroll one step, and meet the same {claims} one step later. "]
         way = " downward" * (descent.kind == "downward")
-        words: list[Span] = [f"We use{way} induction on ", self._span(descent.variable)]
+        words += [f"We use{way} induction on ", self._span(descent.variable)]
         if descent.is_widened:
             words += [", and prove the claim for all ", *self._listed(proof.given)]
         return [*words, ". "]
@@ -54,25 +63,37 @@ class Narrator:
         descent = proof.descent
         if descent and calculation.role == "step" and descent.kind != "contraction":
             earlier = prose.listed([self._span(value)] for value in descent.earlier)
-            words += [", and suppose" if words else "Suppose", " that the claim holds with "]
-            words += [*earlier, " in place of ", self._span(descent.variable)]
+            claims = "claims hold" if descent.partners else "claim holds"
+            words += [", and suppose" if words else "Suppose", f" that the {claims} "]
+            beyond = "smaller" if descent.kind == "upward" else "larger"
+            words += ["with ", *earlier, " in place of "] if earlier else [f"for every {beyond} "]
+            words.append(self._span(descent.variable))
             for variable, value in descent.along:
                 words += [" and ", self._span(value), " in place of ", self._span(variable)]
         return [*words, ". "] if words else []
 
     def conclusion(self, proof: Demonstration) -> list[Span]:
         descent = proof.descent
-        if descent is None or descent.factor is None:
+        if descent is None or descent.kind != "contraction":
             return []
+        if descent.factor is None or descent.partners:
+            return [
+                "Each time that a claim comes round to itself, it has gained a discount. So any "
+                "gap between the two sides is an ever higher power of the discounts times a gap "
+                "that stays bounded, and so it is 0. "
+            ]
         factor = self._span(descent.factor)
         return [
-            "The claim one step later is still owed, but it enters only with the factor ",
+            "So any gap between the two sides is ",
             factor,
-            ". So any gap between the two sides is ",
+            " times the same gap one step later. Repeating this gives ever higher powers of ",
             factor,
-            " times a gap of the same kind one step later. Repeating this gives ever higher "
-            "powers of that factor, while the gaps stay bounded. So the gap is 0. ",
+            ", while the gaps stay bounded. So the gap is 0. ",
         ]
+
+    def _partners(self, proof: Demonstration) -> list[Span]:
+        partners = proof.descent.partners if proof.descent else ()
+        return prose.listed([self.references[p]] for p in partners if p in self.references)
 
     def _listed(self, conditions: Sequence[Basic]) -> list[Span]:
         return prose.listed([Math(text)] for text in self._printer.conditions(conditions))

@@ -14,6 +14,7 @@ from symtd.outcome import verify
 from symtd.render.terminal import Screen
 from symtd.theorems import theorem
 from tests.cases.identities import CASES
+from tests.cases.vocabulary import n
 from tests.render.awkward import RETURN, STEP, G, R, T, c, discounted, eq, gamma, k, t
 
 LABELLED = {c.name: Theorem(c.name, c.claim, c.where, c.given) for c in CASES if c.holds}
@@ -35,16 +36,12 @@ def result_of(name):
     return symtd.prove(LABELLED.get(name) or replace(theorem(name), derivation=()), up_to=2)
 
 
-def reasons(proof):
-    return [reason for each in proof.calculations for _, reason in each.links]
-
-
 @pytest.mark.parametrize("name", ONE_OF_EACH_KIND)
 def test_an_argument_cites_each_lemma_after_it_is_proved_and_never_divides(name):
     argument = result_of(name).argument
     proofs = [*argument.lemmas, *argument.theorem]
     for position, lemma in enumerate(argument.lemmas):
-        citing = [n for n, p in enumerate(proofs) if any(lemma in r.parts for r in reasons(p))]
+        citing = [n for n, p in enumerate(proofs) if any(lemma in r.parts for r in p.reasons)]
         assert citing and min(citing) > position
     lines = [line for proof in proofs for each in proof.calculations for line in each.lines]
     powers = [p for line in lines for p in preorder_traversal(line) if isinstance(p, Pow)]
@@ -74,7 +71,7 @@ def test_the_two_views_are_one_double_sum():
 
 
 def test_an_expectation_is_proved_by_conditioning_on_the_next_state():
-    said = {str(reason) for reason in reasons(result_of("doubly-robust").argument.theorem[0])}
+    said = {str(reason) for reason in result_of("doubly-robust").argument.theorem[0].reasons}
     assert {"tower property", "induction hypothesis", "importance sampling of A[t]"} <= said
 
 
@@ -111,6 +108,43 @@ def test_a_derivation_is_a_proof_only_if_its_chains_add_up(chains, is_complete):
     written = Theorem("return", eq(G[t], discounted), RETURN, STEP, derivation=chains)
     assert (not Lesson.of(verify(written, 2)).shortfall) == is_complete
     assert ("follows by induction" in symtd.export(written, "markdown", 2)) == is_complete
+
+
+UNDISCOUNTED = [(Sum(R[k + 1], (k, t, T - 1)), ""), (discounted, "")]
+SPECIAL_CASES = {
+    "a parameter is given": Chain("", G[t], UNDISCOUNTED, given=[*STEP, Eq(gamma, 1)]),
+    "a parameter is defined": Chain("", G[t], UNDISCOUNTED, where=[Eq(gamma, 1)]),
+    "a sequence is defined": Chain("", G[t], [(0, ""), (discounted, "")], where=[Eq(R[k], 0)]),
+    "it is assumed": Chain("", G[t], [(discounted, "")], given=[*STEP, Eq(G[t] - discounted, 0)]),
+    "a bound": Chain("", G[t], [(discounted, "")], given=[*STEP, gamma > 0]),
+    "a flag": Chain("", G[t], [(discounted, "")], given=[*STEP, symtd.binary(R)]),
+    "every other step": Chain("", G[t], [(discounted, "")], given=[*STEP, Eq(t, 2 * n)]),
+    "a denominator": Chain("", G[t] / R[t], [(discounted / R[t], "")]),
+}
+
+
+@pytest.mark.parametrize("chain", SPECIAL_CASES.values(), ids=SPECIAL_CASES)
+def test_a_chain_about_a_special_case_is_no_proof(chain):
+    written = Theorem("return", eq(G[t], discounted), RETURN, STEP, derivation=[chain])
+    lesson = Lesson.of(verify(written, 2))
+    assert lesson.status == "proved" and not lesson.is_complete
+
+
+def test_a_chain_may_divide_as_the_claim_does():
+    total, mean = Sum(R[k], (k, 1, T)), [Eq(c[1], R[1]), Eq(c[t], c[t - 1] + (R[t] - c[t - 1]) / t)]
+    used = total / T + (R[T + 1] - total / T) / (T + 1)
+    chains = [
+        Chain("", c[T], [(total / T, "")], role="base", given=[Eq(T, 1)]),
+        Chain("", c[T + 1], [(used, ""), (Sum(R[k], (k, 1, T + 1)) / (T + 1), "")], role="step"),
+    ]
+    written = Theorem("mean", eq(c[T], total / T), mean, [T >= 1], derivation=chains)
+    assert Lesson.of(verify(written, 2)).is_complete
+
+
+def test_an_induction_does_not_move_an_index_that_a_condition_holds_still():
+    claim = eq(Sum(R[k] + c[k], (k, 0, T)), 1 + Sum(c[k], (k, 0, T)))
+    argument = symtd.prove(claim, given=[T >= 0, Eq(Sum(R[k], (k, 0, T)), 1)]).argument
+    assert not argument.theorem[0].descent
 
 
 @pytest.mark.parametrize("name", ["td-lambda", "true-online-td"])

@@ -302,7 +302,8 @@ def _anchor(term: Expr, variable: Symbol, lower: Linear, may_reverse: bool) -> L
 def _indices(expr: Basic, depth: int) -> Iterator[tuple[tuple[object, ...], Linear]]:
     if entry := as_entry(expr):
         for position, each in enumerate(entry[1]):
-            yield (False, depth, not point_sort(expr), entry[0], -position), form(each)
+            step = form(each) - (point_sort(expr) == "reward")  # R[k+1] belongs to step k
+            yield (False, depth, not point_sort(expr), entry[0], -position), step
     elif rewriting.is_fold(expr):
         for position, end in enumerate(rewriting.limits(expr)[1:]):
             yield (True, depth, True, "", -position), end

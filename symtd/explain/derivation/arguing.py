@@ -6,67 +6,108 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, takewhile
 
 from sympy import Add, Basic, Expr
 
-from symtd.engine import Status, certify
+from symtd.engine import certify
 from symtd.errors import InputError, Phrase, UndecidedError
 from symtd.expansion import expand
-from symtd.explain.argument import Calculation, Demonstration, WrittenProof
+from symtd.explain.argument import LIKELIHOOD_RATIO, Calculation, Demonstration, WrittenProof
 from symtd.explain.derivation import rewriting
 from symtd.explain.derivation.algebra import UnfitError
+from symtd.explain.derivation.chains import gap
 from symtd.explain.derivation.replacements import (
     Replacement,
     Replacements,
     arguments,
+    conditions_on_values,
     free_symbols,
+    held_still,
     margin,
     situations,
     written_sides,
 )
 from symtd.explain.derivation.strategies import ExhaustedError, Prover
+from symtd.kernel.certificate import Done, Induct, Proof, Split
 from symtd.outcome import Outcome
-from symtd.statement.from_sympy.names import free_names, uses
+from symtd.statement.from_sympy.names import free_names
 from symtd.statement.from_sympy.reader import SympyStatement, read_claim
 from symtd.statement.proposition import Proposition
 
-_INK, _DEEPEST_LEMMA, _MOST_CANDIDATES = 20_000, 2, 3
-
-
-_MOST_JOINED, _HORIZONS_FOR_A_GUESS = 2, 3
+# The longer the certificate, the longer it pays to look for something better.
+_LEAST_INK, _INK_PER_STEP, _MOST_INK = 2_000, 100, 20_000
+_DEEPEST_LEMMA, _MOST_CANDIDATES, _MOST_JOINED, _HORIZONS_FOR_A_GUESS = 2, 3, 2, 3
 
 
 def find_argument(outcome: Outcome) -> WrittenProof | None:
     """None without a proof, or where no argument of a readable length was found."""
     theorem, source = outcome.theorem, outcome.source
-    if outcome.status is not Status.PROVED or not theorem or not source:
+    if not (theorem and source and outcome.certificate):
         return None
+    verifier = _Verifier(cache(partial(is_proved, theorem, source)))
+    sides = written_sides(theorem.claim)
+    steps = [step for proof in outcome.certificate.proofs for step in _steps(proof)]
+    inductions = [step.hypotheses for step in steps if isinstance(step, Induct)]
+    length = len(steps) + sum(len(each.gap.terms) for found in inductions for each in found)
+    # An expectation that is multiplied out instead grows very long before it fails.
+    needs_a_lemma = source.statement.is_about_mdp and any(found[1:] for found in inductions)
+    search = partial(_searched, theorem, source, sides, verifier, needs_a_lemma)
+    found = search(ink := min(_MOST_INK, _LEAST_INK + _INK_PER_STEP * length))
+    if not found:
+        from symtd.explain.derivation.replay import replayed
+
+        with suppress(UnfitError, UndecidedError):
+            found = [*map(verifier.verified, replayed(source, outcome.certificate, sides))]
+    if not (found and all(found)) and ink < _MOST_INK:
+        found = search(_MOST_INK)
+    if not found or not all(found):
+        return None
+    proofs = tuple(filter(None, found))
+    lemmas = dict.fromkeys(lemma for proof in proofs for lemma in proof.cited())
+    return WrittenProof(tuple(lemmas), proofs, conditions_on_values(source))
+
+
+def _steps(proof: Proof) -> Iterator[Proof]:
+    if not isinstance(proof, Done):
+        yield from (proof, *_steps(proof.then))
+    if isinstance(proof, Split):
+        yield from _steps(proof.otherwise)
+    for hypothesis in proof.hypotheses if isinstance(proof, Induct) else ():
+        yield from _steps(hypothesis.proof)
+
+
+def _searched(
+    theorem: Proposition,
+    source: SympyStatement,
+    sides: Sequence[Expr],
+    verifier: _Verifier,
+    needs_a_lemma: bool,
+    ink: int,
+) -> list[Demonstration | None]:
+    """A proof for each region that keeps the theorem's names, or else nothing."""
     prover = Prover(
         Replacements.of(source),
         flags=source.statement.binary,
         may_divide=bool(source.conditions),
-        ink=[_INK],
+        ink=[ink],
         is_refuted=partial(_is_refuted, theorem, source),
         depth=_DEEPEST_LEMMA,
         premises=[*_premises(source)],
+        needs_a_lemma=needs_a_lemma,
+        still=held_still(source),
     )
-    verifier = _Verifier(cache(partial(is_proved, theorem, source)))
-    found: list[Demonstration] = []
+    found: list[Demonstration | None] = []
     for situation in situations(source):
         with suppress(UnfitError, ExhaustedError, RecursionError):
-            sides = [situation.renamed(side) for side in written_sides(theorem.claim)]
-            candidates = islice(prover.proofs(sides, situation), _MOST_CANDIDATES)
+            own = [situation.renamed(side) for side in sides]
+            candidates = islice(prover.proofs(own, situation), _MOST_CANDIDATES)
             found += islice(filter(None, map(verifier.verified, candidates)), 1)
-    if len(found) < len(source.statement.regions):
-        return None
-    lemmas = dict.fromkeys(lemma for proof in found for lemma in proof.cited())
-    return WrittenProof(tuple(lemmas), tuple(found), conditions_on_values(source))
-
-
-def conditions_on_values(source: SympyStatement) -> tuple[Basic, ...]:
-    integers = source.names.integers
-    return tuple(c for c in source.given if any(use.expr not in integers for use in uses(c)))
+    for first in (each for proof in found if proof for each in proof.calculations if each.links):
+        line, reason = first.links[0]
+        if reason.parts == (LIKELIHOOD_RATIO,) and not gap(line, first.lines[-1]):
+            return []  # the theorem is that very rule, so it needs a proof of its own
+    return found if len(found) == len(source.statement.regions) else []
 
 
 def _premises(source: SympyStatement) -> Iterator[Replacement]:
@@ -117,21 +158,28 @@ class _Verifier:
 
     def __init__(self, check: Callable[[Basic, Sequence[Basic]], bool]) -> None:
         self._check = check
-        self._lemmas: dict[object, Demonstration | None] = {}
+        self._seen: dict[Demonstration, Demonstration | None] = {}
+        self._stated: dict[object, Demonstration] = {}
 
     def verified(self, proof: Demonstration) -> Demonstration | None:
-        calculations = []
-        for calculation in proof.calculations:
-            if not (kept := self._calculation(_spliced(calculation, proof))):
-                return None
-            calculations.append(kept)
-        return replace(proof, calculations=tuple(calculations))
+        """A lemma that was found twice is stated once."""
+        if proof not in self._seen:
+            key, has_partners = (proof.claim, proof.given), proof.descent and proof.descent.partners
+            self._seen[proof] = proof if has_partners else self._stated.get(key, proof)
+            if self._seen[proof] is proof:
+                checked = (self._calculation(_spliced(c, proof)) for c in proof.calculations)
+                kept = tuple(filter(None, takewhile(bool, checked)))
+                if len(kept) < len(proof.calculations):
+                    self._seen[proof] = None
+                else:
+                    proof.calculations, self._stated[key] = kept, proof
+        return self._seen[proof]
 
     def _calculation(self, calculation: Calculation) -> Calculation | None:
         links: list[tuple[Expr, Phrase]] = []
         reached, owed = calculation.start, list[Phrase]()
         for line, reason in calculation.links:
-            parts = [self._lemma(p) if isinstance(p, Demonstration) else p for p in reason.parts]
+            parts = [self.verified(p) if isinstance(p, Demonstration) else p for p in reason.parts]
             if any(part is None for part in parts) or len(owed) > _MOST_JOINED:
                 return None
             owed.append(Phrase(*parts))
@@ -139,13 +187,6 @@ class _Verifier:
                 links.append((line, Phrase(*[part for each in owed for part in ("; ", each)][1:])))
                 reached, owed = line, []
         return None if owed else replace(calculation, links=tuple(links))
-
-    def _lemma(self, lemma: Demonstration) -> Demonstration | None:
-        """One that was found twice is stated once."""
-        key = lemma.claim, lemma.given
-        if key not in self._lemmas:
-            self._lemmas[key] = self.verified(lemma)
-        return self._lemmas[key]
 
 
 def _spliced(calculation: Calculation, proof: Demonstration) -> Calculation:

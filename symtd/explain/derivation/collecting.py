@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
 
 import sympy
-from sympy import Basic, Expr, Sum
+from sympy import Basic, Expr, Product, Sum
 
 from symtd.explain import order
 from symtd.explain.derivation import algebra, rewriting
@@ -15,7 +15,16 @@ from symtd.explain.derivation.rewriting import form, index, inside, meant, repla
 from symtd.explain.derivation.situations import Situation
 from symtd.statement.from_sympy.shapes import is_vector
 from symtd.statement.letters import is_greek
-from symtd.statement.mdp_vocabulary import Mean, Total
+from symtd.statement.linear import Linear
+from symtd.statement.mdp_vocabulary import (
+    ActionChance,
+    JointChance,
+    Mean,
+    Slope,
+    Total,
+    TransitionChance,
+    point_sort,
+)
 from symtd.statement.to_sympy import unevaluated
 
 Origins = Mapping[Basic, tuple[Basic, Reindexed]]  # for a sum, the letter and the indexing it had
@@ -50,6 +59,8 @@ def _collected(polynomial: Terms, situation: Situation, origins: Origins) -> Exp
     return rewriting.add(*order.term_order(terms)) if terms else sympy.S.Zero
 
 
+_LINEAR = (Sum, Mean, Total, Slope)
+_CHANCES = (ActionChance, TransitionChance, JointChance)
 _HOLE = sympy.Symbol("#hole")
 
 
@@ -64,6 +75,8 @@ def _opened(atom: Basic, situation: Situation, origins: Origins) -> tuple[Basic,
     """The atom with a hole for its body, and that body."""
     if isinstance(atom, Mean):
         return Mean(atom.policy, _HOLE, *atom.operands[1:]), atom.operands[0]
+    if isinstance(atom, Slope):
+        return Slope(atom.policy, _HOLE), atom.operands[0]
     if isinstance(atom, Total):
         variable, body = atom.operands
         new = situation.fresh(like=variable)
@@ -89,10 +102,25 @@ def _filled(
         )
         and (situation.holds(n) or not (n.terms or meant(atom).is_Symbol))
     )
-    sign = Fraction(-1 if max(body.values()) < 0 else 1)
-    rest = algebra.times(algebra.without(body, outside), {(): sign})
-    filled = replaced(shell, {_HOLE: _collected(rest, within, origins)})
-    return rewriting.product(_term(outside, sign, situation, origins), filled)
+    lowest = (_throughout(shell, _lowest_in(m)) for m in algebra.without(body, outside))
+    for rate, n in algebra.shared(dict.fromkeys(lowest, Fraction(1))):
+        # A sum keeps a plain γ, so that its exponent counts from where the one beside it does.
+        if (
+            not isinstance(shell, Total)
+            and situation.holds(n)
+            and (n.terms or isinstance(shell, Mean))
+        ):
+            outside = algebra.joined(outside, ((rate, n),))
+    sizes = set(map(abs, body.values()))
+    sign = (-1 if max(body.values()) < 0 else 1) * (min(sizes) if len(sizes) == 1 else Fraction(1))
+    rest = algebra.times(algebra.without(body, outside), {(): 1 / sign})
+    chances = tuple(item for item in algebra.shared(rest) if isinstance(meant(item[0]), _CHANCES))
+    chances *= isinstance(shell, Total) and len(rest) > 1
+    inner = _collected(algebra.without(rest, chances), within, origins)
+    inner = rewriting.mul(_term(chances, Fraction(1), within, origins), inner)
+    return rewriting.product(
+        _term(outside, sign, situation, origins), replaced(shell, {_HOLE: inner})
+    )
 
 
 def _gathered(polynomial: Terms, situation: Situation, origins: Origins) -> Expr:
@@ -100,6 +128,12 @@ def _gathered(polynomial: Terms, situation: Situation, origins: Origins) -> Expr
     if len(polynomial) == 1:
         return _term(*next(iter(polynomial.items())), situation, origins)
     common, sign = algebra.shared(polynomial), Fraction(-1 if max(polynomial.values()) < 0 else 1)
+    has_sums = any(isinstance(atom, _LINEAR) for atom in algebra.atoms(polynomial))
+    common = tuple(
+        (a, n) for a, n in common if not _is_rate(meant(a)) or situation.holds(n) > has_sums
+    )
+    sums = tuple(item for item in common if isinstance(meant(item[0]), _LINEAR))
+    common = algebra.joined(common, _lowest_in(sums), -1)
     if common:
         rest = algebra.times(algebra.without(polynomial, common), {(): sign})
         factors = _term(common, sign, situation, origins), _gathered(rest, situation, origins)
@@ -136,16 +170,87 @@ _KEYS: tuple[Callable[[Powers], Hashable], ...] = (
 
 
 def _term(monomial: Powers, number: Fraction, situation: Situation, origins: Origins) -> Expr:
-    factors = [
-        rewriting.power(_factor(meant(a), situation, origins), index(n)) for a, n in monomial
-    ]
+    """Each sum in it gets the power of γ that it needs to start from γ^0."""
+    lowest = {a: _lowest(meant(a)) for a, n in monomial if not n.terms}
+    products: dict[tuple[Linear, ...], list[tuple[Basic, Linear]]] = {}
+    factors, rest = [], monomial
+    for a, n in monomial:
+        if isinstance(atom := meant(a), Product) and not n.terms:
+            products.setdefault(rewriting.limits(atom)[1:], []).append((atom, n))
+        elif lowest.get(a):
+            scaled = _factor(atom, situation, origins, lowest[a])
+            factors.append(rewriting.power(scaled, index(n)))
+            rest = algebra.joined(rest, tuple((b, m * n.constant) for b, m in lowest[a]))
+        else:
+            continue
+        rest = algebra.joined(rest, ((a, n),), -1)
+    factors += (_one_product(group, situation, origins) for group in products.values())
+    factors += (rewriting.power(_factor(meant(a), situation, origins), index(n)) for a, n in rest)
     return rewriting.product(sympy.Rational(number), *factors)
 
 
-def _factor(atom: Basic, situation: Situation, origins: Origins) -> Expr:
-    if rewriting.is_fold(atom) or isinstance(atom, Mean | Total):
+def _one_product(
+    group: Sequence[tuple[Basic, Linear]], situation: Situation, origins: Origins
+) -> Expr:
+    """Of products over one range, as in Π π/b."""
+    first = group[0][0]
+    variable, lower, upper = rewriting.limits(first)
+    bodies = (
+        rewriting.power(replaced(a.args[0], {rewriting.limits(a)[0]: variable}), index(n))
+        for a, n in group
+    )
+    joined = rewriting.fold(Product, rewriting.mul(*bodies), variable, index(lower), index(upper))
+    return _factor(
+        joined, situation, {**origins, joined: origins[first]} if first in origins else origins
+    )
+
+
+def _is_rate(atom: Basic) -> bool:
+    """Such as γ or 1 - α."""
+    parts = (part for part in rewriting.walk(atom) if not (part.is_Add or part.is_Mul))
+    return all(rewriting.is_parameter(part) and not point_sort(part) for part in parts)
+
+
+@rewriting.remember
+def _lowest(atom: Basic) -> Powers:
+    """The least power of each rate in any term of a sum."""
+    if not isinstance(atom, _LINEAR):
+        return ()
+    (body,) = rewriting.operands(atom)
+    return _throughout(atom, _lowest_in(min(terms))) if len(terms := normal(body)) == 1 else ()
+
+
+def _throughout(atom: Basic, found: Powers) -> Powers:
+    """The least values that these powers take in the range of a sum."""
+    if not isinstance(atom, Sum):
+        return found
+    variable, *ends = rewriting.limits(atom)
+    name = rewriting.spelled(variable)
+    least = (
+        (a, n.substitute({name: ends[n.coefficient(name) < 0]}))
+        for a, n in found
+        if variable not in inside(meant(a))
+    )
+    return algebra.joined((), tuple((a, n) for a, n in least if not rewriting.is_endless(n)))
+
+
+def lowest_rates(polynomial: Terms) -> Powers:
+    """The power of each rate that all terms have, inside their sums too."""
+    return algebra.shared(dict.fromkeys(map(_lowest_in, polynomial), Fraction(1)))
+
+
+def _lowest_in(monomial: Powers) -> Powers:
+    found = tuple((a, n) for a, n in monomial if _is_rate(meant(a)) and not meant(a).is_integer)
+    for a, n in (item for item in monomial if not item[1].terms):
+        found = algebra.joined(found, tuple((b, m * n.constant) for b, m in _lowest(meant(a))))
+    return found
+
+
+def _factor(atom: Basic, situation: Situation, origins: Origins, over: Powers = ()) -> Expr:
+    if rewriting.is_fold(atom) or isinstance(atom, _LINEAR):
         shell, body = _opened(atom, situation, origins)
-        return replaced(shell, {_HOLE: _collected(normal(body), situation.within(shell), origins)})
+        terms = algebra.without(normal(body), over)
+        return replaced(shell, {_HOLE: _collected(terms, situation.within(shell), origins)})
     if atom.is_Add:
         return _collected(normal(atom), situation, origins)
     parts = {

@@ -2,6 +2,7 @@
 
 Each chain is an equation between its first and last line. Only school algebra may join them: an
 argument that needs one more sum split or one more definition unfolded has left that step out.
+A chain that assumes more than the theorem does is a special case, and counts for nothing.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from sympy import Basic, Expr
@@ -20,15 +22,22 @@ from symtd.explain.derivation.replacements import (
     Replacement,
     Replacements,
     arguments,
+    conditions_on_values,
+    held_still,
     name_of,
-    rules_of,
     situations,
     written_sides,
 )
 from symtd.explain.derivation.rewriting import form, index, meant, replaced, spelled
 from symtd.explain.derivation.situations import Situation
+from symtd.explain.shown_conditions import needed_conditions
 from symtd.outcome import Report, Status
+from symtd.statement.from_sympy.names import free_names
+from symtd.statement.from_sympy.reader import SympyStatement
+from symtd.statement.integers import project
 from symtd.statement.linear import Linear
+from symtd.statement.regions import essential
+from symtd.statement.terms import HORIZON
 
 _MOST_SPLITS = 4
 
@@ -36,41 +45,57 @@ _MOST_SPLITS = 4
 class _Known(NamedTuple):
     sides: tuple[Expr, ...]
     conditions: frozenset[Linear]
+    divisors: tuple[Expr, ...] = ()  # that it divides by, and the theorem does not
 
     def moved(self, variable: Basic, steps: int) -> _Known:
         value = form(variable) + steps
         return _Known(
             tuple(replaced(side, {variable: index(value)}) for side in self.sides),
             frozenset(c.substitute({spelled(variable): value}) for c in self.conditions),
+            tuple(replaced(divisor, {variable: index(value)}) for divisor in self.divisors),
         )
 
 
 def adds_up(report: Report) -> bool:
-    source, chains, rules = report.result.source, [], []
+    result, source = report.result, report.result.source
     if report.status is not Status.PROVED or source is None:
         return False
+    # Each of the theorem's names has its meaning, even if that is to be arbitrary.
+    stated = free_names(report.theorem.claim, *source.where, *source.given) | {HORIZON}
+    meanings: dict[str, list[Replacement]] = {name: [] for name in stated}
+    meanings |= Replacements.by_name(source)
+    granted, chains = {*source.given, *result.conditions}, []
     for chain, links in zip(report.theorem.derivation, report.links, strict=True):
-        sides = written_sides(rewriting.equation(chain.start, chain.links[-1][0]))
         own = [link.source for link in links if link.source]
-        rules += [rule for each in own for _, rule in rules_of(each)]
+        defined = [item for each in own for item in Replacements.by_name(each).items()]
+        if any(meanings.setdefault(name, rules) != rules for name, rules in defined):
+            continue
+        provisos = {c for link in links for c in needed_conditions(link)} - granted
+        assumed = {c for each in own for c in conditions_on_values(each)} - granted
+        if assumed or any(proviso.rel_op != "!=" for proviso in provisos):
+            continue
+        sides = tuple(written_sides(rewriting.equation(chain.start, chain.links[-1][0])))
+        divisors = tuple(written_sides(proviso)[0] for proviso in provisos)
         # Its links can differ in the indices that they mention, and so in their ranges.
-        places = [situations(each) for each in own]
-        others = frozenset(c for found in places if len(found) == 1 for c in found[0].conditions)
-        regions = max(places, key=len)
-        chains += [_Known(tuple(sides), region.conditions | others) for region in regions]
-    rules = list(dict.fromkeys([*(rule for _, rule in rules_of(source)), *rules]))
-    if len({rule.left for rule in rules}) < len(rules):
-        return False  # a name means different things in different chains
-    rulebook = Replacements(rules)
+        for regions in dict.fromkeys(product(*dict.fromkeys(map(_regions, own)))):
+            chains.append(_Known(sides, frozenset().union(*regions), divisors))
+    rulebook = Replacements(rule for rules in meanings.values() for rule in rules)
     with suppress(algebra.UnfitError):
-        claim = written_sides(report.theorem.claim)
-        return all(_Ledger(rulebook, chains).proves(claim, s) for s in situations(source))
+        ledger, claim = _Ledger(rulebook, chains, source), written_sides(report.theorem.claim)
+        return all(ledger.proves(claim, situation) for situation in situations(source))
     return False
 
 
+def _regions(source: SympyStatement) -> tuple[frozenset[Linear], ...]:
+    return tuple(situation.conditions for situation in situations(source))
+
+
 class _Ledger:
-    def __init__(self, rulebook: Replacements, chains: Sequence[_Known]) -> None:
-        self.rulebook, self.chains = rulebook, chains
+    def __init__(
+        self, rulebook: Replacements, chains: Sequence[_Known], source: SympyStatement
+    ) -> None:
+        self.rulebook, self.chains, self._still = rulebook, chains, held_still(source)
+        self._divisors = [written_sides(condition)[0] for condition in source.conditions]
         self._own = cache(self._conditions)
         self._weigh = cache(lambda atom: rulebook.weight(atom) + (not rewriting.is_parameter(atom)))
 
@@ -94,7 +119,7 @@ class _Ledger:
 
     def _can_move(self, known: _Known, variable: Basic) -> bool:
         names = self.rulebook.names_in(*known.sides)
-        return not any(variable in self.rulebook.hidden(name) for name in names)
+        return variable not in self._still.union(*map(self.rulebook.hidden, names))
 
     def _with_lemmas(self, side: Expr, situation: Situation) -> Expr:
         """A chain that starts from one entry says what it is at any index, inside a sum too."""
@@ -104,7 +129,7 @@ class _Ledger:
                 left, right = known.sides
                 if there.mentions_bound(entry) and name_of(entry) == name_of(left) != "":
                     own = frozenset(a for a in arguments(left) if a.is_Symbol)
-                    if all(self._can_move(known, variable) for variable in own):
+                    if not known.divisors and all(self._can_move(known, v) for v in own):
                         rule = Replacement(left, right, own, tuple(known.conditions))
                         if there.holds(*rule.match(entry)[1]):
                             changes[entry] = rule.value(entry, there)
@@ -121,6 +146,7 @@ class _Ledger:
             return True
         situation = situation.pinned()
         usable = [each for each in known if situation.holds(*self._own(each))]
+        usable = [each for each in usable if self._may_divide(each, situation)]
         zeros: list[Terms] = []
         for each in usable:
             zeros += filter(None, [self._reduced(each.sides, zeros, situation)])
@@ -144,8 +170,20 @@ class _Ledger:
         parts = frozenset().union(*map(rewriting.inside, known.sides))
         hidden = (self.rulebook.hidden(name) for name in self.rulebook.names_in(*known.sides))
         variables = {meant(name) for c in known.conditions for name in c.variables}
-        kept = variables & parts.union(*hidden)
-        return sorted(Situation({}, known.conditions).about(kept).conditions)
+        conditions = known.conditions
+        for spare in sorted(map(spelled, variables - parts.union(*hidden, self._still))):
+            # From t = 2n nothing follows for t alone, though it leaves out every other t.
+            if all(abs(c.coefficient(spare)) <= 1 for c in conditions):
+                others = frozenset().union(*(c.variables for c in conditions)) - {spare}
+                conditions = project(conditions, others)
+        return sorted(essential(conditions))
+
+    def _may_divide(self, known: _Known, situation: Situation) -> bool:
+        """Only as the claim does, here or in the hypothesis of an induction."""
+        shifts = ({v: index(form(v) + step)} for v in situation.free for step in (0, -1, 1))
+        allowed = [replaced(divisor, shift) for shift in shifts for divisor in self._divisors]
+        forms = [normal(situation.settled(divisor)) for divisor in allowed if known.divisors]
+        return all(normal(situation.settled(divisor)) in forms for divisor in known.divisors)
 
     def _reduced(
         self, sides: Sequence[Expr], zeros: Sequence[Terms], situation: Situation

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from sympy import Expr, Sum
 
+from symtd.explain.argument import LIKELIHOOD_RATIO
 from symtd.explain.derivation import rewriting
-from symtd.explain.derivation.blackboard import Blackboard, Why
+from symtd.explain.derivation.blackboard import Blackboard
+from symtd.explain.derivation.chains import Why
 from symtd.explain.derivation.rewriting import add, index, inside, mul
 from symtd.explain.derivation.situations import Situation
 from symtd.explain.derivation.timing import ACTIONS, STATES, Clock, start
@@ -22,7 +24,7 @@ def differentiate(board: Blackboard) -> bool:
         of = node.operands[0] if isinstance(node, Slope) else None
         if isinstance(of, Mean) and of.policy == node.policy:
             if (line := _by_scores(of, situation, board)) is not None:
-                why = Why.either_way("product rule on the probability of the trajectory")
+                why = Why.either_way(LIKELIHOOD_RATIO)
                 return board.rewrite({node: line}, why)
         elif (
             isinstance(of, mdp.StateValue) and of.policy == node.policy and Slope not in board.once

@@ -10,8 +10,9 @@ from sympy import Expr
 from symtd.errors import Phrase
 from symtd.explain.derivation import algebra, name_moves, rewriting, sum_moves
 from symtd.explain.derivation.algebra import ONCE, Terms
-from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
-from symtd.explain.derivation.collecting import collected
+from symtd.explain.derivation.blackboard import Blackboard, KnownEquation
+from symtd.explain.derivation.chains import Why
+from symtd.explain.derivation.collecting import collected, lowest_rates
 from symtd.explain.derivation.division import leading
 from symtd.explain.derivation.fact_moves import Fit, use
 from symtd.explain.derivation.recursions import as_one_sum
@@ -19,7 +20,7 @@ from symtd.explain.derivation.replacements import Replacements, arguments, name_
 from symtd.explain.derivation.rewriting import form, index, inside, meant, replaced, spelled
 from symtd.explain.derivation.situations import Situation
 from symtd.statement.linear import Linear
-from symtd.statement.mdp_vocabulary import Mean
+from symtd.statement.mdp_vocabulary import Mean, Slope, StateValue
 
 _MOST_GUESSES = 2
 
@@ -33,7 +34,7 @@ def write_as_a_sum(board: Blackboard, name: str, by_definition: bool) -> bool:
         factor = next((node for node, _ in board.live if node.is_Add and entry in node.args), entry)
         if (value := as_one_sum(factor, situation, board.prover)) is not None:
             sides = factor, value
-            if fact := board.prover.fact(sides, situation, _title(sides, board.rulebook)):
+            if fact := board.prover.fact(sides, situation, title(sides, board.rulebook)):
                 return board.rewrite({factor: value}, fact.why)
     return False
 
@@ -67,7 +68,7 @@ def start_anywhere(board: Blackboard) -> bool:
     if not any(rewriting.is_fold(part) for side in sides for part in rewriting.walk(side)):
         guesses.insert(0, [replaced(side, moved) for side in sides])
     for guess in (guess for guess in guesses if guess[1] is not None):
-        if lemma := board.prover.lemma(guess, general, _title(guess, rulebook)):
+        if lemma := board.prover.lemma(guess, general, title(guess, rulebook)):
             why = Why.either_way(lemma, " at ", rewriting.equation(t, at))
             case = KnownEquation([replaced(side, {t: at}) for side in guess], why, one_way=True)
             return use(board, case, list(Fit))
@@ -86,7 +87,7 @@ def compare_terms(board: Blackboard) -> bool:
     quick = Blackboard(board.sides, board.situation.pinned(), board.prover)
     if name_moves.unfold_definitions(quick) and not quick.gap:
         return False  # no lemma is needed for that
-    if not (fact := board.prover.fact(terms, situation, _title(terms, board.rulebook))):
+    if not (fact := board.prover.fact(terms, situation, title(terms, board.rulebook))):
         return False
     board.write(0, board.sides[1], Why.either_way(fact.why.forwards, ", term by term"))
     return True
@@ -112,7 +113,7 @@ def prove_what_is_left(board: Blackboard) -> bool:
             collected(p, board.situation, *board.sides)
             for p in (left, algebra.difference(left, piece))
         ]
-        fact = heavy and board.prover.fact(sides, board.situation, _title(sides, board.rulebook))
+        fact = heavy and board.prover.fact(sides, board.situation, title(sides, board.rulebook))
         if fact and use(board, fact, list(Fit)):
             return True
     return False
@@ -148,19 +149,33 @@ def in_general(
     )
 
 
-def _title(sides: Sequence[Expr], rulebook: Replacements) -> Phrase:
-    entry = next((part for part in rewriting.walk(sides[0]) if rulebook.defines(part)), None)
-    if entry is None or any(map(rewriting.is_fold, rewriting.walk(sides[0]))):
-        return Phrase(
-            "a sum in closed form"
-            if not any(map(rewriting.is_fold, rewriting.walk(sides[1])))
-            else "an identity between sums"
-        )
-    if any(isinstance(part, Mean) for part in rewriting.walk(sides[0])):
-        return Phrase("the mean of one term")
-    if not any(map(rewriting.is_fold, rewriting.walk(sides[1]))):
-        return Phrase("an identity for ", rulebook.pattern(entry))
-    return Phrase(*["the error of "] * sides[0].is_Add, rulebook.pattern(entry), " as a sum")
+def title(sides: Sequence[Expr], rulebook: Replacements) -> Phrase:
+    left, right = ([*rewriting.walk(side)] for side in sides)
+    if means := [part for part in (*left, *right) if isinstance(part, Mean)]:
+        return Phrase(_title_of_a_mean(sides, means))
+    entries = [part for part in left if rulebook.defines(part)]
+    has_sum = [any(map(rewriting.is_fold, side)) for side in (left, right)]
+    if not entries or has_sum[0]:
+        return Phrase("an identity between sums" if all(has_sum) else "a closed form")
+    if not has_sum[1]:
+        return Phrase("an identity for ", entries[0])
+    if not sides[0].is_Add:
+        return Phrase(entries[0], " as a sum")
+    is_change = len(entries) > 1 and len({*map(name_of, entries)}) == 1
+    return Phrase("the change in " if is_change else "the error of ", entries[0], " as a sum")
+
+
+def _title_of_a_mean(sides: Sequence[Expr], means: Sequence[Mean]) -> str:
+    kinds = {type(part) for side in sides for part in rewriting.walk(side)}
+    if sides[1].is_Number:
+        return f"a mean that is {sides[1]}"
+    if Slope in kinds:
+        return "the gradient from any state"
+    if len({mean.policy for mean in means}) > 1:
+        return "from one policy to the other"
+    if kinds.isdisjoint(rewriting.FOLDS):
+        return "the mean of one term"
+    return "a true value as a mean" if StateValue in map(type, sides) else "the mean of a sum"
 
 
 def _pieces(gap: Terms, board: Blackboard) -> Iterator[Terms]:
@@ -181,4 +196,6 @@ def _pieces(gap: Terms, board: Blackboard) -> Iterator[Terms]:
         common = tuple(
             item for item in algebra.shared(piece) if len(piece) > 1 and not item[1].terms
         )
-        yield algebra.without(piece, common)
+        piece = algebra.without(piece, common)
+        spare = (item for item in lowest_rates(piece) if board.situation.holds(item[1]))
+        yield algebra.without(piece, tuple(spare))

@@ -9,12 +9,15 @@ import sympy
 from sympy import Basic, Expr, S, Sum
 
 from symtd.errors import Phrase
+from symtd.explain.argument import Demonstration
 from symtd.explain.derivation import algebra, rewriting
 from symtd.explain.derivation.algebra import normal
-from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
+from symtd.explain.derivation.blackboard import Blackboard, KnownEquation
+from symtd.explain.derivation.chains import Why
 from symtd.explain.derivation.collecting import collected
 from symtd.explain.derivation.division import divided
 from symtd.explain.derivation.fact_moves import use, with_multiple
+from symtd.explain.derivation.replacements import name_of
 from symtd.explain.derivation.rewriting import add, inside, meant, mul, replaced
 from symtd.explain.derivation.situations import Situation
 from symtd.explain.derivation.timing import ACTIONS, REWARDS, STATES, Clock, moment, start, visits
@@ -187,6 +190,34 @@ def settle_the_future(board: Blackboard) -> bool:
     return False
 
 
+def condition_an_error(board: Blackboard) -> bool:
+    """An error against the true values has mean 0, whatever came before its state."""
+    if not board.prover.depth or any(not fact.uses for fact in board.facts):
+        return False
+    for node, situation in _means(board):
+        entries = (e for e, s in board.live if e in inside(node) and s.bound == situation.bound)
+        for entry in dict.fromkeys(filter(board.rulebook.defines, entries)):
+            if lemma := _has_mean_zero(entry, node.policy, board):
+                rule = board.rulebook.rules[name_of(entry)][0]
+                inner = replaced(lemma.claim.args[0], rule.match(entry)[0])
+                if _condition(board, inner, may_start_alike=True):
+                    fact = KnownEquation((inner, S.Zero), Why.either_way(lemma), one_way=True)
+                    return use(board, fact)
+    return False
+
+
+def _has_mean_zero(entry: Basic, policy: str, board: Blackboard) -> Demonstration | None:
+    rule, *others = board.rulebook.rules[name_of(entry)]
+    values = (p for p in inside(rule.right) if isinstance(p, mdp.StateValue) and p.policy == policy)
+    states = [value.operands[0] for value in values if value.operands[0].is_Indexed]
+    if others or rule.guard or len(states) != 2 or len(rule.variables) != 1:
+        return None
+    state = min(states, key=moment)
+    anywhere = Situation(board.situation.names, free=rule.variables).assuming(moment(state))
+    title = Phrase(rule.left, " has mean 0 in every state")
+    return board.prover.lemma((Mean(policy, rule.left, state), S.Zero), anywhere, title)
+
+
 def _means(board: Blackboard) -> list[tuple[Mean, Situation]]:
     return [(node, situation) for node, situation in board.live if isinstance(node, Mean)]
 
@@ -195,7 +226,7 @@ def _with_body(mean: Mean, body: Basic) -> Expr:
     return Mean(mean.policy, body, *mean.operands[1:]) if body != 0 else S.Zero
 
 
-def _condition(board: Blackboard, inner: Mean) -> bool:
+def _condition(board: Blackboard, inner: Mean, may_start_alike: bool = False) -> bool:
     clock, pattern = Clock(board.rulebook), normal(inner.operands[0])
 
     def weigh(atom: Basic) -> int:
@@ -203,15 +234,20 @@ def _condition(board: Blackboard, inner: Mean) -> bool:
 
     for node, situation in _means(board):
         body = node.operands[0]
-        if node.policy != inner.policy or not situation.holds(start(inner) - start(node) - 1):
+        lead = start(inner) - start(node) - (not may_start_alike)
+        if node.policy != inner.policy or node == inner or not situation.holds(lead):
             continue
         if found := divided(normal(body), pattern, weigh, situation):
-            factor = collected(found[0], situation, body)
-            if found[1].keys() <= normal(body).keys() and clock.is_known(
-                factor, start(inner), situation
-            ):
+            terms = found[0].items()
+            known = {
+                m: c
+                for m, c in terms
+                if clock.is_known(collected({m: c}, situation, body), start(inner), situation)
+            }
+            rest = algebra.difference(normal(body), algebra.times(known, pattern))
+            if known and rest.keys() <= normal(body).keys():
                 exposed, line = (
-                    _with_body(node, with_multiple(body, found[0], x, found[1], situation))
+                    _with_body(node, with_multiple(body, known, x, rest, situation))
                     for x in (inner.operands[0], inner)
                 )
                 number, side = next(s for s in enumerate(board.sides) if node in inside(s[1]))

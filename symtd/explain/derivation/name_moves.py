@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 
-from sympy import Basic
+from sympy import Basic, Expr
 
 from symtd.explain.derivation import rewriting
-from symtd.explain.derivation.blackboard import Blackboard, Place, Why
+from symtd.explain.derivation.blackboard import Blackboard, Place
+from symtd.explain.derivation.chains import Why
 from symtd.explain.derivation.replacements import Replacements, arguments, name_of
 from symtd.explain.derivation.rewriting import form, index
 from symtd.statement.linear import Linear
@@ -21,8 +22,7 @@ def put_in_constants(board: Blackboard) -> bool:
         rule = rulebook.rule(entry, situation)
         if rule and rule.right.is_Number:
             changes[entry] = rule.right
-    stated = [rewriting.equation(*pair) for pair in changes.items()]
-    return bool(changes) and board.rewrite(changes, Why.either_way(*_listed(stated)))
+    return bool(changes) and board.rewrite(changes, values_of(changes, rulebook))
 
 
 def align_recurrences(board: Blackboard, patient: bool = True) -> bool:
@@ -140,6 +140,13 @@ def unfold_a_recurrence(board: Blackboard) -> bool:
 def definition_of(entries: Iterable[Basic], rulebook: Replacements) -> Why:
     mentions = list(dict.fromkeys(map(rulebook.pattern, entries)))
     return Why.either_way(f"definition{'s' * (len(mentions) > 1)} of ", *_listed(mentions))
+
+
+def values_of(values: Mapping[Basic, Expr], rulebook: Replacements) -> Why:
+    """Plain numbers are stated, as in G[T] = 0."""
+    if not all(value.is_Number for value in values.values()):
+        return definition_of(values, rulebook)
+    return Why.either_way(*_listed(rewriting.equation(*pair) for pair in values.items()))
 
 
 def unfold(board: Blackboard, places: list[Place]) -> bool:

@@ -16,7 +16,8 @@ from symtd.errors import Phrase
 from symtd.explain.argument import Calculation, Demonstration
 from symtd.explain.derivation import algebra, name_moves, rewriting, sum_moves
 from symtd.explain.derivation.algebra import Terms, normal
-from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
+from symtd.explain.derivation.blackboard import Blackboard, KnownEquation
+from symtd.explain.derivation.chains import Why
 from symtd.explain.derivation.collecting import collected
 from symtd.explain.derivation.division import divided
 from symtd.explain.derivation.fact_moves import use_facts, use_facts_in_part
@@ -182,10 +183,10 @@ def _stated(board: Blackboard, left: Expr, variables: frozenset[Basic]) -> Prove
         board.rearrange(0, spelled_out)
         board.write(0, value, name_moves.definition_of([entry], rulebook))
     board.write(1, value, Why.either_way())
-    start, links = board.chain()
+    whole = board.calculation(situation)
     conditions = essential(situation.conditions)
     given = tuple(relations(conditions))
-    proof = (Calculation(start, links[:-1], given),)
+    proof = (Calculation(whole.start, whole.links[:-1], given),)
     title = Phrase("a recursion for ", left)
     lemma = Demonstration(rewriting.equation(left, value), given, proof, None, title)
     return Replacement(left, value, variables, conditions), lemma

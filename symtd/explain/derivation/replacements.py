@@ -21,6 +21,7 @@ from symtd.explain.derivation.rewriting import (
     spelled,
 )
 from symtd.explain.derivation.situations import Situation
+from symtd.statement.from_sympy.assumptions import as_bound, binary_name
 from symtd.statement.from_sympy.names import uses
 from symtd.statement.from_sympy.reader import SympyStatement
 from symtd.statement.from_sympy.where import WhereEquation
@@ -89,6 +90,13 @@ class Replacements:
         rules = [rule for _, rule in rules_of(source)]
         fixed = {r.left: r.right for r in rules if r.left.is_Symbol and r.right.is_Number}
         return Replacements(replace(rule, right=replaced(rule.right, fixed)) for rule in rules)
+
+    @staticmethod
+    def by_name(source: SympyStatement) -> dict[str, list[Replacement]]:
+        found: dict[str, list[Replacement]] = {}
+        for _, rule in rules_of(source):
+            found.setdefault(rule.name, []).append(rule)
+        return found
 
     def without(self, names: Iterable[str]) -> Replacements:
         kept = self.rules.keys() - set(names)
@@ -261,3 +269,14 @@ def margin(bound: Basic) -> Linear:
     """An inequality between indices, as a form that is at least 0."""
     high, low = (form(rewriting.as_written(side, False)) for side in (bound.gts, bound.lts))
     return high - low - ("=" not in bound.rel_op)
+
+
+def conditions_on_values(source: SympyStatement) -> tuple[Basic, ...]:
+    integers = source.names.integers
+    return tuple(c for c in source.given if any(use.expr not in integers for use in uses(c)))
+
+
+def held_still(source: SympyStatement) -> frozenset[Basic]:
+    """The indices that an induction cannot move, since a condition holds only at their value."""
+    local = (c for c in conditions_on_values(source) if not (as_bound(c) or binary_name(c)))
+    return frozenset(free_symbols(*local) & situations(source)[0].free)

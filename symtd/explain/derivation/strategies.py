@@ -23,7 +23,8 @@ from symtd.explain.derivation import (
     sum_moves,
 )
 from symtd.explain.derivation.algebra import UnfitError
-from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
+from symtd.explain.derivation.blackboard import Blackboard, KnownEquation
+from symtd.explain.derivation.chains import Why
 from symtd.explain.derivation.collecting import collected
 from symtd.explain.derivation.fact_moves import use_facts, use_facts_in_part, use_premises
 from symtd.explain.derivation.recursions import ProvedRule
@@ -36,7 +37,6 @@ from symtd.explain.derivation.replacements import (
 )
 from symtd.explain.derivation.rewriting import form, index, inside, meant, replaced, spelled
 from symtd.explain.derivation.situations import Situation, relations
-from symtd.statement.integers import tightened
 from symtd.statement.linear import Linear
 from symtd.statement.mdp_vocabulary import Mean, point_sort
 from symtd.statement.regions import essential
@@ -57,6 +57,7 @@ KEEPING_NAMES: tuple[Move, ...] = (
     mean_moves.add_up_probabilities,
     gradient_moves.differentiate,
     mean_moves.settle_the_future,
+    mean_moves.condition_an_error,
     mean_moves.drop_inner_expectations,
     mean_moves.change_policy,
     use_facts_in_part,
@@ -96,6 +97,8 @@ class Prover:
     is_refuted: Callable[[Basic, Sequence[Basic]], bool]  # a quick test of a guess, and its range
     depth: int = 0  # how deep lemmas may still be nested
     premises: Sequence[Replacement] = ()  # equations among the theorem's conditions
+    needs_a_lemma: bool = False  # so an induction without one is not worth trying
+    still: frozenset[Basic] = frozenset()  # the indices that those conditions speak of
     lemmas: dict[object, Demonstration | None] = field(default_factory=dict)
     recursions: dict[object, ProvedRule | None] = field(default_factory=dict)
 
@@ -125,7 +128,10 @@ class Prover:
             self.lemmas[*key, self.depth] = None  # it has been tried
             if self.is_refuted(rewriting.equation(*sides), relations(situation.conditions)):
                 return None
-            found = next(replace(self, depth=self.depth - 1).proofs(sides, situation), None)
+            found = next(
+                replace(self, depth=self.depth - 1, needs_a_lemma=False).proofs(sides, situation),
+                None,
+            )
             self.lemmas[key] = found and replace(found, title=title)
         return self.lemmas.get(key)
 
@@ -155,6 +161,7 @@ class Prover:
                 for way in self._openings(sides, situation)
             ]
             yield [partial(self._directly, sides, situation, (lemmas.start_anywhere, *MOVES))]
+        direct = [partial(self._directly, sides, situation, MOVES)] * (not self.depth)
         indices = sorted(
             (s for s in free_symbols(*sides) & situation.free if not point_sort(s)), key=str
         )
@@ -168,7 +175,7 @@ class Prover:
                     partial(self._by_contraction, sides, situation, moves, v)
                     for v in indices or [None]
                 ]
-            yield [partial(self._directly, sides, situation, moves), *attempts]
+            yield [*direct, *attempts * (self.depth > 0 or not self.needs_a_lemma)]
 
     def _directly(
         self, sides: Sides, situation: Situation, moves: Sequence[Move]
@@ -197,8 +204,8 @@ class Prover:
             is_easy = not any(map(wider.needed_for_a_value, sides)) and prover.work(
                 board, _AT_A_BOUNDARY
             )
-            if is_easy and (proof := self.by_induction(sides, wider, variable, sign, moves, False)):
-                return proof
+            if is_easy:
+                return self.by_induction(sides, wider, variable, sign, moves, False)
         earlier = [
             index(form(variable) - sign * n)
             for n in range(1, 1 + self._order(sides) + self._reads_its_own_results(sides, variable))
@@ -277,7 +284,7 @@ class Prover:
             "contraction", variable, (variable + 1,) if variable else (), factor
         )
         return demonstration(
-            sides, situation, [replace(calculation(board, situation), role="step")], descent
+            sides, situation, [replace(board.calculation(situation), role="step")], descent
         )
 
     def _cases(
@@ -294,7 +301,7 @@ class Prover:
             return []
         board = Blackboard(sides, case, self, known := facts(case))
         if self.work(board, moves):
-            found = calculation(board, whole, subject)
+            found = board.calculation(whole, subject)
             return [replace(found, role="step") if any(fact.uses for fact in known) else found]
         doubt = next((c for c in (*board.needs, *case.doubts) if case.is_free(c)), None)
         if doubt is None or not splits:
@@ -332,11 +339,13 @@ class Prover:
             if side is not None and not sum_moves.swap_sums(board, side):
                 return None
             if lemmas.compare_terms(board) or (side is not None and self.work(board)):
-                return demonstration(sides, situation, [calculation(board, situation)])
+                return demonstration(sides, situation, [board.calculation(situation)])
         return None
 
     def _free_to_move(self, sides: Sides, variable: Basic) -> Prover | None:
         """A formula cannot show another T if the definitions, too, would change with it."""
+        if variable in self.still:
+            return None
         tied = {n for n in self.rulebook.names_in(*sides) if variable in self.rulebook.hidden(n)}
         if not all(map(self.rulebook.is_boundary_fact, tied)) or any(
             map(self.rulebook.is_recursive, tied)
@@ -387,20 +396,6 @@ class Prover:
         return any(sympy.oo in inside(expr) for expr in (*sides, *(rule.right for rule in rules)))
 
 
-def calculation(board: Blackboard, whole: Situation, subject: Basic | None = None) -> Calculation:
-    conditions, pinned = essential(board.situation.conditions), board.situation.pins
-    own = [c for c in conditions if not whole.holds(c)]
-    pins = [rewriting.equation(*pin) for pin in board.situation.pins.items() if own]
-    ranged = [c for c in own if not board.situation.holds(-c)]
-    case = (*pins, *relations(ranged, subject))
-    # The lines no longer show a pinned index, so the other conditions must do without it too.
-    rest = essential(tightened(form(replaced(index(c), pinned)) for c in conditions))
-    start, links = board.chain()
-    shown = board.rulebook.indices_in([start, *(line for line, _ in links)], board.situation)
-    still_read = (rewriting.equation(*pin) for pin in pinned.items() if pin[0] in shown)
-    return Calculation(start, links, (*still_read, *relations(rest, subject)), case)
-
-
 def demonstration(
     sides: Sides,
     situation: Situation,
@@ -435,5 +430,5 @@ def _one_step_later(expr: Expr, sides: Sides, variable: Basic | None) -> Expr:
 
 def _length(proof: Demonstration) -> int:
     """Roughly how much there is to read."""
-    parts = [c for each in (proof, *dict.fromkeys(proof.cited())) for c in each.calculations]
+    parts = [c for each in (proof, *proof.cited()) for c in each.calculations]
     return sum(20 + sum(6 + rewriting.size(line) for line in part.lines) for part in parts)

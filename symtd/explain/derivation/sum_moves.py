@@ -11,7 +11,8 @@ from sympy import Basic, Expr, Product, S, Sum
 from symtd.errors import Phrase
 from symtd.explain.derivation import algebra, rewriting
 from symtd.explain.derivation.algebra import normal
-from symtd.explain.derivation.blackboard import Blackboard, KnownEquation, Why
+from symtd.explain.derivation.blackboard import Blackboard, KnownEquation
+from symtd.explain.derivation.chains import Why
 from symtd.explain.derivation.collecting import collected
 from symtd.explain.derivation.fact_moves import use
 from symtd.explain.derivation.replacements import name_of

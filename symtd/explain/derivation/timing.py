@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from sympy import Basic
 
 from symtd.explain.derivation import rewriting
+from symtd.explain.derivation.algebra import UnfitError
 from symtd.explain.derivation.replacements import Replacements, name_of
 from symtd.explain.derivation.rewriting import form, replaced, spelled
 from symtd.explain.derivation.situations import Situation
@@ -25,7 +26,10 @@ def moment(visit: Basic) -> Linear:
 
 def visits(mean: Mean) -> list[Basic]:
     """What an expectation is conditioned on."""
-    return [known.lhs if known.is_Relational else known for known in mean.operands[1:]]
+    found = [known.lhs if known.is_Relational else known for known in mean.operands[1:]]
+    if not all(visit.is_Indexed for visit in found):
+        raise UnfitError  # a state was put in for the visit that an inner expectation starts from
+    return found
 
 
 def start(mean: Mean) -> Linear:

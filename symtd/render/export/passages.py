@@ -92,10 +92,11 @@ class Passages:
             for n in dict.fromkeys(p.policy for p in parts)
             if n
         ]
-        states, actions, rewards = (Math(f"{letter}_{{t}}") for letter in "SAR")
-        yield from ("In any finite MDP, ", states, ", ", actions, " and ", rewards)
-        yield from (" are the state, action and reward at time ", Math("t"), ". Transitions have ")
-        yield from ("the probabilities ", Math("p"), " and the mean rewards ", Math("r"), ". ")
+        yield from prose.read(
+            "In any finite MDP, the action $A_{t}$ in the state $S_{t}$ earns the reward $R_{t+1}$ "
+            "and leads to $S_{t+1}$. Transitions have probabilities $p$ and mean rewards $r$."
+        )
+        yield " "
         if policies:
             noun = "policies " if len(policies) > 1 else "policy "
             verb = "give" if len(policies) > 1 else "gives"
