@@ -45,20 +45,20 @@ def find_argument(outcome: Outcome) -> WrittenProof | None:
     theorem, source = outcome.theorem, outcome.source
     if not (theorem and source and outcome.certificate):
         return None
-    verifier = _Verifier(cache(partial(is_proved, theorem, source)))
+    check = cache(partial(is_proved, theorem, source))
     sides = written_sides(theorem.claim)
     steps = [step for proof in outcome.certificate.proofs for step in _steps(proof)]
     inductions = [step.hypotheses for step in steps if isinstance(step, Induct)]
     length = len(steps) + sum(len(each.gap.terms) for found in inductions for each in found)
     # An expectation that is multiplied out instead grows very long before it fails.
     needs_a_lemma = source.statement.is_about_mdp and any(found[1:] for found in inductions)
-    search = partial(_searched, theorem, source, sides, verifier, needs_a_lemma)
+    search = partial(_searched, theorem, source, sides, _Verifier(check), needs_a_lemma)
     found = search(ink := min(_MOST_INK, _LEAST_INK + _INK_PER_STEP * length))
     if not found:
         from symtd.explain.derivation.replay import replayed
 
         with suppress(UnfitError, UndecidedError):
-            found = [*map(verifier.verified, replayed(source, outcome.certificate, sides))]
+            found = [*map(_Verifier(check).verified, replayed(source, outcome.certificate, sides))]
     if not (found and all(found)) and ink < _MOST_INK:
         found = search(_MOST_INK)
     if not found or not all(found):

@@ -95,4 +95,4 @@ class _FoundProof:
 
     @property
     def _always(self) -> list[Basic]:
-        return [*self._argument.on_values, *self._passages.result.conditions]
+        return [*self._argument.on_values, *self._passages.lesson.conditions]

@@ -140,7 +140,7 @@ class Passages:
         row = self.equation(self.theorem.claim)
         yield self.lead_in([*self.lesson.given, *self.lesson.conditions])
         if self.result.status in (Status.PROVED, Status.CHECKED):
-            yield self.display([row], [*self.lesson.given, *self.result.conditions], True)
+            yield self.display([row], [*self.lesson.given, *self.lesson.conditions], True)
         else:
             yield Display([replace(row, relation=r"\overset{?}{=}")], numbered=True)
 
@@ -156,7 +156,7 @@ class Passages:
         """The conditions that remain when every index has a value."""
         named = _named(self.theorem)
         given = [c for c in self.theorem.given if any(use.name in named for use in uses(c))]
-        return [*given, *self.result.conditions]
+        return [*given, *self.lesson.conditions]
 
     def lead_in(self, given: Sequence[Basic]) -> Paragraph:
         about_entries = (
