@@ -9,6 +9,7 @@ import symtd
 from symtd.tracing.floats import long_rollouts
 from symtd.tracing.monitoring.work_meter import WorkMeter
 from tests import requirements
+from tests.tracing.plain_loops import to_go
 
 np = requirements.module("numpy")
 
@@ -76,6 +77,18 @@ def test_a_scan_that_fails_only_on_long_rollouts_is_refuted():
         return scanned(rewards, last_value * (len(rewards) <= 1024), gamma)
 
     assert symtd.check_function(capped, "discounted-return", "jax").counterexample["T"] == 1025
+
+
+def test_work_that_cannot_be_counted_is_timed(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "process_time", lambda: clock[0])
+
+    def on_huge_arrays(rewards, gamma):
+        clock[0] += len(rewards) ** 3 / 1e8
+        return to_go(rewards, gamma)
+
+    reason = symtd.check_function(on_huge_arrays, "token-return", "python").reason
+    assert "129 and 256." in reason
 
 
 def summed(rewards, last_value, gamma):

@@ -303,7 +303,7 @@ BACKEND = Backend(
     tracing=_tracing,
     running=_eagerly,
     cases=10_000,
-    work_per_line=8,
+    work_per_line=3,
     redirects={
         "torch": {
             "ScriptFunction.__call__": _unscripted,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterator
 from fractions import Fraction
 from random import Random
@@ -27,7 +26,6 @@ from symtd.tracing.specs.spec_values import Values
 LENGTHS = (19, 64, 127, 129, 256, 1100)
 _ONE_CALL, _ALL_CALLS, _SHRINKING = 5 * SECOND, 2 * SECOND, 5 * SECOND
 _BUILDING, _EVALUATING = 8, 1  # units of work for each node of the spec
-_SLOWEST_MACHINE = 10  # time beyond that many times the counted work is spent on large arrays
 
 
 class LongRollout:
@@ -95,12 +93,11 @@ class LongReplays:
         for length in LENGTHS:
             if max(_likely_cost(counted, length), _likely_cost(uncounted, length)) > _ONE_CALL:
                 break
-            work, clock, is_compared = self._meter.work, time.process_time(), False
+            work, excess, is_compared = self._meter.work, self._meter.uncounted, False
             for sample, played in enumerate(self._replays(length)):
                 if not sample:
                     counted[length] = self._meter.work - work
-                    taken = (time.process_time() - clock) * SECOND
-                    uncounted[length] = max(taken - _SLOWEST_MACHINE * counted[length], 0)
+                    uncounted[length] = self._meter.uncounted - excess
                 if played.fails and length > beyond:
                     return self._shortest(max([beyond, *self.agreed]), played)
                 is_compared |= bool(played.expected) and played.has_numbers and not played.overflows

@@ -158,7 +158,7 @@ class FloatCaller:
         # A loop that runs up to a large value would take seconds under the watch.
         watch = self._watch if self._watch and not blank.is_large else None
         try:
-            with self._backend.running(), deadline.limited(blank.at[HORIZON]):
+            with self._backend.running(), deadline.limited(blank.at[HORIZON]), self.meter.timing():
                 with self._metered(blank, shares), watch.recording() if watch else nullcontext():
                     result = function(**passed)
                 shape, entries = flattened(result)
