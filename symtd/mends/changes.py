@@ -47,8 +47,6 @@ class Mend:
     draft: Draft  # mended. What was not edited is the same object as in the false draft
     changes: tuple[Change, ...] = ()  # several if the same edit is made at every occurrence
     added: Clause | None = None  # a boundary condition, which comes first in `draft.clauses`
-    # It leaves out a symbol altogether, so it may only make a special case of the false claim.
-    narrows: bool = False
 
 
 def applied(draft: Draft, changes: Sequence[Change]) -> Draft:

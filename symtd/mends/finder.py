@@ -72,9 +72,9 @@ def likely_mends(
                     continue
                 lost = names_in(*statement.roots) - names_in(*build(mend.draft).roots)
                 if lost and not _strikes_from_claim(mend, lost):
-                    narrowing.append(replace(mend, narrows=True))
+                    narrowing.append(mend)
                 else:
-                    yield replace(mend, narrows=bool(lost))
+                    yield mend
     # Two expectations agree once all that is random is struck out, which teaches nothing.
     yield from (
         m for m in narrowing if not (statement.is_about_mdp and m.kind is ChangeKind.EXTRA_TERM)

@@ -43,7 +43,7 @@ def forms(term: Term) -> list[Linear]:
 
 def variables(*roots: Term) -> set[str]:
     """With the bound ones, whose names have a `#`."""
-    return {name for root in roots for form in forms(root) for name, _ in form.terms}
+    return {name for term in subterms(*roots) for form in own_forms(term) for name, _ in form.terms}
 
 
 def free_variables(*roots: Term) -> set[str]:

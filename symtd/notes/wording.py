@@ -110,6 +110,3 @@ abbreviates = search(
     r"^\s*((is|as|be) (a )?short(hand)? for|stands? for|denotes?|abbreviates?|for|für|pour)\s*$"
     r"|^\s*表示\s*$"
 )
-mentions_last_step = search(
-    r"(last|final|terminal) (\w+ )?(step|transition)|letzte|último paso|最后一"
-)

@@ -96,10 +96,10 @@ def test_an_included_file_that_is_not_text_costs_only_itself(check, tmp_path):
 def test_boundaries(read, note, tmp_path):
     (tmp_path / "note").write_text(note)
     found = [p for p in read(tmp_path / "note").outline if isinstance(p, Boundary)]
-    assert [(boundary.kind, boundary.level, boundary.title) for boundary in found] == [
-        ("section", 2, "A"),
-        ("slide", 0, ""),
-        ("block", 0, "exercise"),
-        ("end", 0, "exercise"),
-        ("section", 7, "Task 2"),
+    assert [(boundary.kind, boundary.title) for boundary in found] == [
+        ("section", "A"),
+        ("section", ""),
+        ("block", "exercise"),
+        ("end", "exercise"),
+        ("section", "Task 2"),
     ]

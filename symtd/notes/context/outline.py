@@ -44,7 +44,6 @@ class Outline:
         self.open_values: dict[str, int] = {}
         words = " ".join(passage for passage in document.passages if isinstance(passage, str))
         self.speaks_of_termination = wording.mentions_termination(words)
-        self.speaks_of_fixed_values = wording.mentions_fixed_values(words)
         self._passages = _joined(
             p if isinstance(p, str | Boundary) else self._typeset(p) for p in document.outline
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain
@@ -26,6 +26,7 @@ from symtd.statement.terms import MINUS_ONE, Term
 
 MAX_SIZE = 20_000
 MAX_TOKENS = 5_000  # on one side of a step, outside brackets and scripts
+_NO_POWERS = (Linear(), Linear((), 1))
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,8 @@ class Where:
 
 
 class Reader:
-    def __init__(
-        self, notation: EntityTable, numbered: Set[str] | None = None, bases: Set[str] = frozenset()
-    ) -> None:
-        """A number above one of `numbered` is no power, and any index above one of `bases` is."""
-        self.notation, self._indices, self._bases = notation, notation.indices, bases
-        self.numbered = self._indices.numbered if numbered is None else numbered
-        self.raised: set[str] = set()  # letters met with a number that may or may not be a power
-        self.lettered: set[str] = set()  # those met with an index there, which was read as a name
+    def __init__(self, notation: EntityTable) -> None:
+        self.notation, self._indices = notation, notation.indices
         self._known: dict[Tokens, Term] = {}
         self._misfits: list[tuple[Term, Term]] = []  # what is off the pattern of dots
 
@@ -140,14 +135,10 @@ class Reader:
         letter = letter_of(node.head)
         if "mathbf" in node.head and (letter in lexicon.VECTORS or not node.subscript):
             return False
-        if node.head in self._bases or (not node.subscript and letter not in lexicon.RETURNS):
+        if not node.subscript and letter not in lexicon.RETURNS:
             return True
-        if not isinstance(exponent, Linear) or exponent.terms or exponent.constant in (0, 1):
-            self.lettered.add(node.head)
-            return False
-        if letter not in lexicon.PARAMETERS:
-            self.raised.add(node.head)
-        return node.head not in self.numbered
+        is_number = isinstance(exponent, Linear) and not exponent.terms
+        return is_number and exponent not in _NO_POWERS and node.head not in self._indices.numbered
 
     def _index(self, tokens: Tokens, where: Where, role: str) -> Value:
         value = self._indices.read(tokens, where.scope)

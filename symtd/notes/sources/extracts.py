@@ -23,11 +23,10 @@ BLOCK = re.compile(
     r"|example|exm|theorem|thm|lemma|lem|proposition|prop|prp|corollary|cor|claim|proof"
     r"|definition|defn?|remark)\*?"
 )
-BOLD_LEVEL = 7  # of a paragraph that opens with a bold "Exercise 3.2"
 _FILLER = r"(?:[^\w\n$|]|&\w+;|</?\w+ ?/?>|\d+[.)])*"
 _STARTS_LINE = re.compile(rf"(?:(?:\A|\n|[:：.。\\>]| {{2}})[ \t]*\n|<br ?/?>){_FILLER}\Z")
 _ENDS_LINE = re.compile(rf"{_FILLER}(?:\n|<br)")
-BoundaryKind = Literal["section", "slide", "block", "end"]
+BoundaryKind = Literal["section", "block", "end"]
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,9 @@ class Problem:
 
 @dataclass(frozen=True)
 class Boundary:
-    """The start of a section, a slide or a block such as an exercise, or the end of a block."""
+    """The start of a section or slide, or of a block such as an exercise, or its end."""
 
-    place: Place
     kind: BoundaryKind
-    level: int = 0  # of a section: 1 is the outermost that the format has
     title: str = ""  # a heading's words, or a block's name, such as "exercise" or "proof"
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from symtd.notes.sources.extracts import (
     BLOCK,
-    BOLD_LEVEL,
     DISPLAY_ENVIRONMENTS,
     Boundary,
     Directive,
@@ -82,7 +81,7 @@ def _passages(
             continue
         first, *rest = _unit(stream)
         text = first.text + "".join(texts(rest))
-        boundary = _boundary(first, text, stream, prose)
+        boundary = _boundary(text, stream, prose)
         if boundary or text in _CLOSERS or text.startswith(DIRECTIVE):
             yield "".join(prose) + "\n\n" * bool(boundary)
             prose.clear()
@@ -106,15 +105,12 @@ def _passages(
     yield "".join(prose) + "\n"
 
 
-def _boundary(token: Token, text: str, stream: Stream, prose: list[str]) -> Boundary | None:
+def _boundary(text: str, stream: Stream, prose: list[str]) -> Boundary | None:
     command, _, name = text.rstrip("}").partition("{")
-    if text in (r"\begin{frame}", r"\frame"):
-        return Boundary(token.place, "slide")
+    if text in (r"\begin{frame}", r"\frame", r"\question"):
+        return Boundary("section")
     if command in (r"\begin", r"\end") and BLOCK.fullmatch(name):
-        title = name.rstrip("*").lower()
-        return Boundary(token.place, "end" if command == r"\end" else "block", title=title)
-    if text == r"\question":
-        return Boundary(token.place, "section", BOLD_LEVEL, "question")
+        return Boundary("end" if command == r"\end" else "block", name.rstrip("*").lower())
     is_bold = text == r"\textbf" and "".join(prose[-4:]).rstrip(" ").endswith("\n\n")
     if text not in _HEADINGS and not is_bold:
         return None
@@ -123,8 +119,7 @@ def _boundary(token: Token, text: str, stream: Stream, prose: list[str]) -> Boun
     stream.push(words := stream.argument())
     if is_bold and not any(t.text.isdigit() for t in words):
         return None
-    level = BOLD_LEVEL if is_bold else _HEADINGS.index(text) + 1
-    return Boundary(token.place, "section", level, source(words).strip())
+    return Boundary("section", source(words).strip())
 
 
 def _unit(stream: Stream, inline: bool = False) -> list[Token]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from symtd.notes.sources.extracts import BLOCK, BOLD_LEVEL, Boundary, BoundaryKind, Problem
+from symtd.notes.sources.extracts import BLOCK, Boundary, Problem
 from symtd.notes.sources.files import Inputs, UnreadableError
 from symtd.notes.tokens import Place
 
@@ -32,7 +32,7 @@ _NOT_TEXT = re.compile(
     r"|i?python3?|jupyter-\w+|r|julia|bash|ojs|sql"
 )
 _OPTION = re.compile(r"^\s*:[\w-]+:.*")
-_OTHER_HEADING = re.compile(r"\s*(?:<h(\d)\b|={3,}\s*$|(?:\*\*|__)([^*$]*\d[^*$]*)(?:\*\*|__))")
+_OTHER_HEADING = re.compile(r"\s*(?:<h\d\b|={3,}\s*$|(?:\*\*|__)([^*$]*\d[^*$]*)(?:\*\*|__))")
 
 
 def with_includes(path: Path, inputs: Inputs) -> list[Place]:
@@ -74,13 +74,12 @@ class Blocks:
             elif block.type == "blockquote_open":
                 lines[first:end] = [re.sub(r"^[\s>]*>", "", line) for line in lines[first:end]]
             elif block.type == "heading_open":
-                self._mark(first, "section", int(block.tag[1]), lines[first].strip("# \t"))
+                self.boundaries[first] = Boundary("section", lines[first].strip("# \t"))
                 lines[first] += " ."
             elif block.type == "hr":
-                self._mark(first, "slide")
+                self.boundaries[first] = Boundary("section")
             elif block.type == "paragraph_open" and (found := _OTHER_HEADING.match(lines[first])):
-                level = BOLD_LEVEL if found[2] else int(found[1] or 1)
-                self._mark(first, "section", level, found[2] or "")
+                self.boundaries[first] = Boundary("section", found[1] or "")
             elif block.type == "fence":
                 is_text = self._fence(block.info.strip(), first, end - 1)
                 if is_text and depth < _MAX_NESTING:
@@ -116,9 +115,5 @@ class Blocks:
         is_text = info in ("{=latex}", "{=tex}") or bool(name and not _NOT_TEXT.fullmatch(name))
         lines[first : last + 1] = ["", *(body if is_text else [""] * len(body)), ""]
         if BLOCK.fullmatch(title := name.removeprefix("prf:")):
-            self._mark(first, "block", title=title)
-            self._mark(last, "end", title=title)
+            self.boundaries |= {first: Boundary("block", title), last: Boundary("end", title)}
         return is_text
-
-    def _mark(self, line: int, kind: BoundaryKind, level: int = 0, title: str = "") -> None:
-        self.boundaries[line] = Boundary(self._places[line], kind, level, title)

@@ -162,8 +162,7 @@ def inherited(claim: Claim) -> Iterator[Fact]:
     for equation in equations:
         context, clause = equation.formula.context, equation.clause
         earlier = context.earlier if clause.is_long else ()
-        named = conventions.named_cases(claim, context)
-        for fact in (*context.leading, *context.nearby, *earlier, *named):
+        for fact in (*context.leading, *context.nearby, *earlier):
             if isinstance(fact, Equal) and is_constant(fact) and is_everywhere(fact):
                 is_gone = fact.left.name not in names_in(clause.left, clause.right, *long)
             elif isinstance(fact, Fixed):

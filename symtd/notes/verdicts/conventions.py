@@ -9,7 +9,7 @@ from itertools import islice
 
 from symtd.errors import UndecidedError
 from symtd.notes import lexicon, trees, wording
-from symtd.notes.context.facts import Binary, Equal, Fact, Fixed
+from symtd.notes.context.facts import Binary, Equal, Fact
 from symtd.notes.context.formula import Context
 from symtd.notes.context.outline import Outline
 from symtd.notes.definitions.clauses import NoteClause, movement, slots
@@ -55,35 +55,24 @@ def special_cases(claim: Claim, context: Context) -> Iterator[Fact]:
     for entity in _leaves(claim):
         if entity.name not in right and (entity.is_value or entity.is_reward):
             yield _equal(_at(entity, STEP), ZERO, claim.notation)
-    yield from _borrowed_names(claim)
-    yield from _in_words(claim, context)
-
-
-def _in_words(claim: Claim, context: Context) -> Iterator[Fact]:
-    """Special cases that the prose names, or hints at with an "if" that has no formula."""
+    # The prose may name one, or hint at it with an "if" that has no formula.
     notation = claim.notation
     is_hinted = not context.leading and bool(supposed(context))
     leaves, kept = _leaves(claim), names_in(claim.right)
-    yield from (fact for fact in named_cases(claim, context) if fact.left.name not in kept)
     for entity in (leaf for leaf in leaves if leaf.name not in kept):
+        for is_named, letters, value in wording.NAMED_CASES:
+            if entity.letter.lstrip("\\") in letters.split() and is_named(context.words):
+                yield _equal(_at(entity, STEP), terms.Number(Fraction(value)), notation)
         if is_hinted and entity.letter in lexicon.PARAMETERS | lexicon.RATIOS | lexicon.FLAGS:
             numbers = (ONE,) if entity.name in ("gamma", "alpha") else (ONE, ZERO)
             yield from (_equal(_at(entity, STEP), number, notation) for number in numbers)
-    for best in (leaf for leaf in leaves if is_hinted and leaf.head == r"\max"):
-        for taken in (leaf for leaf in leaves if leaf.is_value and leaf.letter in "Qq"):
-            yield _equal(_at(best, STEP), _at(taken, STEP), notation)
     # `δ_t = R_{t+1} - V(S_t)` is how people write the TD error of the last step.
-    is_final = wording.mentions_termination(context.words) or wording.mentions_last_step(
-        context.words
-    )
+    is_final = wording.mentions_termination(context.words)
     for estimate in (leaf for leaf in leaves if leaf.is_value and leaf.arity):
         following = _at(estimate, STEP + 1)
         is_plausible = is_final or is_hinted or isinstance(claim.left, terms.Named)
         if is_plausible and "t" in claim.variables and following not in _spelled_out(claim):
             yield _equal(following, ZERO, notation)
-    if wording.mentions_last_step(context.words) and {HORIZON, "t"} <= claim.variables:
-        last = END - 1 + notation.indices.first
-        yield Fixed(f"t = {notation.indices.latex(last)}", STEP - last, frozenset("t"))
 
 
 def supposed(context: Context) -> str:
@@ -93,27 +82,8 @@ def supposed(context: Context) -> str:
     return "" if context.assumed or (is_usual and "constant" not in words) else words
 
 
-def named_cases(claim: Claim, context: Context) -> Iterator[Equal]:
-    for entity in _leaves(claim):
-        for is_named, letters, value in wording.NAMED_CASES:
-            if entity.letter.lstrip("\\") in letters.split() and is_named(context.words):
-                yield _equal(_at(entity, STEP), terms.Number(Fraction(value)), claim.notation)
-
-
 def _leaves(claim: Claim) -> list[Entity]:
     return [claim.notation[n] for n in sorted(claim.leaves(claim.left) | claim.leaves(claim.right))]
-
-
-def _borrowed_names(claim: Claim) -> Iterator[Fact]:
-    """δ is defined with V, and then used for the same formula with Q."""
-    if claim.position in claim.glossary.equations:
-        return  # that is a new definition
-    written = names_in(claim.left, claim.right)
-    defined = names_in(*(c.right for clauses in claim.definitions.values() for c in clauses))
-    values = [leaf for leaf in _leaves(claim) if leaf.is_value and leaf.arity]
-    for old in (value for value in values if value.name not in written):
-        for new in (value for value in values if value.name not in defined):
-            yield _equal(_at(old, STEP), _at(new, STEP), claim.notation)
 
 
 def _spelled_out(claim: Claim) -> Iterator[Term]:
@@ -182,14 +152,12 @@ def _unchanging(claim: Claim, value: Entity, outline: Outline) -> Iterator[Fact]
     """That the estimate stays the same, unless the step itself compares two versions of it."""
     times = _time_slots(value)
 
-    def parts(term: Term, of_time: bool) -> list[tuple[Linear, ...]]:
+    def states(term: Term) -> list[tuple[Linear, ...]]:
         reads = {own_forms(s) for s in trees.symbols(term) if s.name == value.name}
-        return [tuple(i for n, i in enumerate(read) if (n in times) == of_time) for read in reads]
+        return [tuple(i for n, i in enumerate(read) if n not in times) for read in reads]
 
-    states = (parts(term, of_time=False) for term in claim.reached(claim.right))
-    compares = any(len(set(read)) < len(read) for read in states)
-    has_versions = len(set(parts(claim.right, of_time=True))) > 1
-    if not times or compares or (has_versions and not outline.speaks_of_fixed_values):
+    compares = any(len(set(read)) < len(read) for read in map(states, claim.reached(claim.right)))
+    if not times or compares:
         return
     timeless = re.sub(r"_\{#(\d)\}", lambda m: "_k" * (int(m[1]) - 1 not in times), value.template)
     indices = tuple(STEP if slot in times else OTHER for slot in range(value.arity))

@@ -53,7 +53,7 @@ class Question:
     @property
     def agrees(self) -> bool | None:
         """As far as the sides are expanded. None if they cannot be."""
-        return self.expansion and not self.expansion.difference
+        return None if self.expansion is None else not self.expansion.difference
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -9,7 +9,7 @@ from itertools import islice
 from symtd.engine import Status, Verdict
 from symtd.mends import Mend
 from symtd.notes import lexicon, trees
-from symtd.notes.context.facts import Equal, Fact, Range, is_constant
+from symtd.notes.context.facts import Fact, Range
 from symtd.notes.context.formula import Formula
 from symtd.notes.context.outline import Outline
 from symtd.notes.definitions.clauses import NoteClause
@@ -17,11 +17,11 @@ from symtd.notes.definitions.equations import Equation, try_reading
 from symtd.notes.definitions.textbook import Textbook
 from symtd.notes.report import Correction, StepStatus
 from symtd.notes.tokens import all_texts
-from symtd.notes.verdicts import alternatives, conventions, evidence, squares, strangers
+from symtd.notes.verdicts import alternatives, conventions, evidence, strangers
 from symtd.notes.verdicts.decisions import HOLDS, decide, holds, residual, spelled, tried
 from symtd.notes.verdicts.step_claims import Beyond, Claim, Meaning, Rival
 from symtd.statement.terms import HORIZON
-from symtd.statement.traversal import free_variables, names_in
+from symtd.statement.traversal import names_in
 
 MAX_MEANINGS = 6
 MAX_FOR_STRANGERS = 8  # readings of a step that has a symbol on one side only
@@ -151,7 +151,7 @@ class Examiner:
         if stranger:
             return Finding(StepStatus.SKIPPED, *stranger, relates=strangers.related(claim))
         found = decide(claim).counterexample
-        if unread := _unread_condition(claim, formula):
+        if unread := _unread_condition(formula):
             decays = {name for name in lexicon.DECAY_NAMES if name not in unread}
             mend = None if anew else evidence.slip(claim, formula, found, only_weights=decays)
             return Finding(StepStatus.REFUTED, mend=mend) if mend else anew or _doubted(unread)
@@ -170,15 +170,7 @@ class Examiner:
         self, claim: Claim, formula: Formula, limit: int | None
     ) -> tuple[str, str] | None:
         """Something that the author may have had in mind, and under which the step holds."""
-        link = claim.position[1]
-        for head, other in squares.other_readings(claim, formula.chain.sides[link : link + 2]):
-            if holds(other):
-                clear = f"({head}_t)^2 or {head}_t^{{(2)}}"
-                return (
-                    f"it is unclear whether the superscript of {head} is a power: write {clear}",
-                    "",
-                )
-        for start in formula.other_starts if link == 0 else ():
+        for start in () if claim.position[1] else formula.other_starts:
             left = try_reading(start, self._outline.reader)
             if not isinstance(left, str) and holds(replace(claim, left=left)):
                 return "it continues an earlier display than the last: repeat its left side", ""
@@ -267,17 +259,11 @@ def _replaces(meaning: NoteClause, claim: Claim, formula: Formula) -> bool:
     return not written - claim.definitions.keys() <= claim.leaves(meaning.left) | {"gamma"}
 
 
-def _unread_condition(claim: Claim, formula: Formula) -> str:
+def _unread_condition(formula: Formula) -> str:
     context = formula.context
-    for fact in (*context.assumed, *context.attached, *context.reasons, *context.leading):
-        if type(fact) is Fact:
-            return f"it may rest on the condition {fact.latex}, which was not understood"
-        # `δ_t = 0` relates the rewards and values in δ_t, which putting 0 for δ_t does not show.
-        if isinstance(fact, Equal) and is_constant(fact) and free_variables(fact.left) - {HORIZON}:
-            entry = claim.glossary.in_force(fact.left.name, claim.position)
-            if entry and entry.general and not entry.general.clause.self_references():
-                return f"it may rest on {fact.latex}, which is a condition on a defined symbol"
-    return ""
+    stated = (*context.assumed, *context.attached, *context.reasons, *context.leading)
+    unread = next((fact.latex for fact in stated if type(fact) is Fact), "")
+    return unread and f"it may rest on the condition {unread}, which was not understood"
 
 
 def _fewest(claim: Claim, reading: Sequence[Fact]) -> Sequence[Fact]:
