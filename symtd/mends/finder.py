@@ -61,11 +61,9 @@ def likely_mends(
         sieve = _sieve(statement, counterexample)
         made = candidates(Inventory(statement, new_entries), counterexample, kinds, suspect)
         for mend in filter(allow, islice(made, effort)):
-            if not sieve(mend.draft) or _is_emptied(mend.draft, statement.draft, sieve):
+            if not sieve(mend.draft) or _is_emptied(mend, statement.draft, sieve):
                 continue
             if (not copies and _is_copy(mend.draft)) or _splits_absolute(mend, statement.draft):
-                continue
-            if mend.kind is ChangeKind.LOST_TERM and _adds_other_side(mend):
                 continue
             with suppress(InputError):
                 if not is_well_typed(mend.draft):
@@ -98,11 +96,13 @@ def _strikes_from_claim(mend: Mend, lost: set[str]) -> bool:
     )
 
 
-def _is_emptied(mended: Draft, false: Draft, sieve: Sieve) -> bool:
-    """Sides that vanish are fine only if that was the claim."""
-    return sieve(replace(mended, right=ZERO)) and not any(
-        sieve(replace(false, left=side, right=ZERO)) for side in (false.left, false.right)
-    )
+def _is_emptied(mend: Mend, false: Draft, sieve: Sieve) -> bool:
+    """Sides that vanish are fine only if that was the claim. Any side can be cancelled."""
+    if not sieve(replace(mend.draft, right=ZERO)):
+        return False
+    if mend.kind in (ChangeKind.LOST_TERM, ChangeKind.LOST_FACTOR):
+        return ZERO not in (false.left, false.right)
+    return not any(sieve(replace(false, left=s, right=ZERO)) for s in (false.left, false.right))
 
 
 def _splits_absolute(mend: Mend, false: Draft) -> bool:
@@ -125,14 +125,6 @@ def _is_absolute(term: Term) -> bool:
 
 def _is_copy(draft: Draft) -> bool:
     return _text(draft.left) == _text(draft.right)
-
-
-def _adds_other_side(mend: Mend) -> bool:
-    """Any x = y with y = 0 can be turned into x = y + x."""
-    (change, *_), sides = mend.changes, (mend.draft.left, mend.draft.right)
-    return not change.path and any(
-        _text(part) in map(_text, sides) for part in children(change.new)
-    )
 
 
 def _text(term: Term, bound: tuple[str, ...] = ()) -> object:

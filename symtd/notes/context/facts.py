@@ -124,6 +124,8 @@ def _compared(left: Term, relation: str, right: Term, written: str, reader: Read
             return []
         if relation == r"\ne" and difference.coefficient(HORIZON):
             return [Range(written, difference * difference.coefficient(HORIZON) - 1)]
+        if relation == r"\ne" and len(difference.terms) == 1 and not difference.constant:
+            return [Range(written, Linear.variable(*difference.variables) - 1)]
         if relation in (r"\ne", r"\to"):
             return [Fact(written)]
         if relation in EQUALS:

@@ -80,6 +80,8 @@ def is_base(equation: Equation, general: Equation | None, bases: int) -> bool:
     is_number = not names_in(clause.right)
     if equation.unread or entity.kind == "indicator" or not match(clause.pattern, clause.pattern):
         return False
+    if clause.pattern in clause.self_references():
+        return False
     if formula.forced or (formula.context.is_hypothetical and not equation.explicit):
         return formula.forced
     if not general or general.unread:

@@ -47,7 +47,9 @@ class UsualMeanings:
                     is_first = r"\gamma" not in texts(run[max(position - 2, 0) : position])
                     index = "".join(texts(script.parts[0]))
                     weight = 10 if is_first and index in ("t", "t+1") else "T" not in index
-                    votes[index.endswith("+1")] += weight
+                    # R_1, R_{k+2} and R_{t+i} are written under either habit.
+                    is_telling = index.endswith("+1") or index.isalpha() or index == "0"
+                    votes[index.endswith("+1")] += weight * is_telling
         return int(votes[1] >= votes[0])
 
     def among(self, rules: Rules) -> frozenset[Rule]:

@@ -18,7 +18,9 @@ from symtd.mends.candidates import Suspect
 from symtd.mends.changes import applied
 from symtd.mends.sites import Site
 from symtd.notes import lexicon, trees
+from symtd.notes.context.facts import is_constant
 from symtd.notes.context.formula import Formula
+from symtd.notes.meaning.ellipsis import is_open_ended
 from symtd.notes.tokens import Tokens, texts
 from symtd.notes.verdicts import conventions
 from symtd.notes.verdicts.decisions import HOLDS, asked, holds
@@ -26,6 +28,7 @@ from symtd.notes.verdicts.step_claims import Claim
 from symtd.notes.verdicts.strangers import restates
 from symtd.statement import terms
 from symtd.statement.claims import Clause
+from symtd.statement.terms import HORIZON
 from symtd.statement.traversal import names_in, own_forms, subterms
 
 MAX_TRIED, MAX_PROOFS = 2_500, 4
@@ -170,6 +173,10 @@ def _counts(mend: Mend, claim: Claim, formula: Formula) -> bool:
         return False  # a slip is in one place
     if quantities and not _may_lose_quantity(claim, formula):
         return False
+    # With one quantity taken for another, a term for their difference is one too many.
+    equates = any(not is_constant(fact) for fact in claim.facts)
+    if equates and mend.kind not in _TYPOS and not is_in_weights(mend, lexicon.DECAY_NAMES):
+        return False
     first = mend.changes[0]
     entries = [change.old for change in mend.changes if isinstance(change.old, terms.Entry)]
     if not _is_timed(claim) and mend.kind is not ChangeKind.SIGN:
@@ -238,6 +245,8 @@ def _is_near(clause: Clause, claim: Claim, formula: Formula) -> bool:
     entry = claim.glossary.in_force(clause.left.name, claim.position)
     if not (getattr(clause, "place", None) and entry and entry.general):
         return False
+    if is_open_ended(clause.right) and HORIZON in trees.variables(claim.left, claim.right):
+        return False  # its dots may stop at T
     return not entry.general.formula.forced and entry.general.formula.scope == formula.scope
 
 

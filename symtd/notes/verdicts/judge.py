@@ -67,6 +67,8 @@ class Judge:
             is_open = finding.status in (StepStatus.DOUBTED, StepStatus.SKIPPED)
             is_open = is_open or bool(finding.mend and finding.mend.changes[0].clause is not None)
             return Standing.RIVAL if is_open else Standing.CLAIM
+        if formula.chain.aside:  # the reason for a step, such as `F_n = 0` where n is 0
+            return Standing.RIVAL
         try:
             claim = self._claim(glossary, formula, position, position[1])
             is_new = strangers.is_another_definition(claim) or is_far(claim, formula)
