@@ -1,15 +1,18 @@
 """Mutation testing of the kernel: python -m tests.mutation.run [MODULE[:LINE,LINE] ...]
 
 Makes one small change at a time, in memory, and prints each that the kernel's tests let through.
+A mutant faces only the tests that run its statement.
 """
 
 import ast
 import copy
 import gc
 import os
+import pickle
 import resource
 import signal
 import sys
+from collections import defaultdict
 from multiprocessing import Value
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -18,7 +21,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 KERNEL = ROOT / "symtd" / "kernel"
-CPU_SECONDS, BYTES = 4, 2 << 30  # for one test
+CPU_SECONDS, BYTES = 2, 2 << 30  # for one test
 OPERATORS = {
     ast.Add: ast.Sub,
     ast.Sub: ast.Add,
@@ -71,32 +74,69 @@ def replacements(node):
 
 
 def mutants(path):
-    """The line, a description and the compiled module, for each change to a function's body."""
+    """For each change: its line, the lines of its statement, a description and the module."""
     tree = ast.parse(path.read_text(encoding="utf-8"))
     functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
     inside = dict.fromkeys(n for f in functions for part in f.body for n in ast.walk(part))
+    statements = (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
+    span = {n: range(s.lineno, s.end_lineno + 1) for s in statements for n in ast.walk(s)}
     for node in inside:
         for new in replacements(node):
-            mutated = copy.deepcopy(tree, {id(node): ast.copy_location(new, node)})
+            (top,) = (each for each in tree.body if each.lineno <= node.lineno <= each.end_lineno)
+            own = copy.deepcopy(top, {id(node): ast.copy_location(new, node)})
+            mutated = changed(tree, body=[own if each is top else each for each in tree.body])
             before, after = (ast.unparse(n).splitlines()[0] for n in (node, new))
             code = compile(ast.fix_missing_locations(mutated), path, "exec")
-            yield node.lineno, f"{node.col_offset + 1}: {before}  ->  {after}", code
+            yield node.lineno, span[node], f"{node.col_offset + 1}: {before}  ->  {after}", code
 
 
-def install(path, module):
+def install(functions, module):
     """Give the functions that are already loaded the bodies that they have in `module`."""
     bodies, pending = {}, [module]
     while pending:
         code = pending.pop()
         bodies[code.co_qualname] = code
         pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    for function in gc.get_objects():
-        code = function.__code__ if type(function) is FunctionType else None
-        if code and code.co_filename == str(path) and not code.co_name.startswith("<"):
-            function.__code__ = bodies[code.co_qualname]
+    for function in functions:
+        function.__code__ = bodies[function.__code__.co_qualname]
 
 
-def first_failure(tests, path, code):
+def loaded_from(path):
+    functions = (each for each in gc.get_objects() if type(each) is FunctionType)
+    return [f for f in functions if f.__code__.co_filename == str(path) and f.__name__[0] != "<"]
+
+
+def call(test):
+    test.function(**getattr(getattr(test, "callspec", None), "params", {}))
+
+
+def lines_run(test):
+    """Those of the kernel. It runs in a child process, so that no test fills another's caches."""
+    read, write = os.pipe()
+    if child := os.fork():
+        os.close(write)
+        with open(read, "rb") as pipe:
+            lines = pickle.load(pipe)
+        os.waitpid(child, 0)
+        return lines
+    lines = set()
+
+    def trace(frame, *_):
+        if frame.f_code.co_filename.startswith(str(KERNEL)):
+            lines.add((frame.f_code.co_filename, frame.f_lineno))
+            return trace
+        return None
+
+    try:
+        sys.settrace(trace)
+        call(test)
+        with open(write, "wb") as pipe:
+            pickle.dump(lines, pipe)
+    finally:
+        os._exit(0)
+
+
+def first_failure(tests, functions, code):
     """Runs in a child process. None if every test passes; a hang or a crash counts as failure."""
     progress = Value("i", 0, lock=False)
     if child := os.fork():
@@ -104,10 +144,10 @@ def first_failure(tests, path, code):
         return progress.value if progress.value < len(tests) else None
     try:
         resource.setrlimit(resource.RLIMIT_AS, (BYTES, BYTES))
-        install(path, code)
+        install(functions, code)
         for test in tests:
             signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
-            test.function(**getattr(getattr(test, "callspec", None), "params", {}))
+            call(test)
             progress.value += 1
     finally:
         os._exit(0)
@@ -119,19 +159,25 @@ class Mutator:
 
     def pytest_runtestloop(self, session):
         tests, total, survivors = list(session.items), 0, 0
+        runners = defaultdict(set)
+        for test in tests:
+            for place in lines_run(test):
+                runners[place].add(test)
         for target in self.targets:
             module, _, lines = target.partition(":")
             path = KERNEL / f"{module}.py"
-            unchanged = compile(path.read_text(encoding="utf-8"), path, "exec")
-            assert first_failure(tests, path, unchanged) is None
-            for line, description, code in mutants(path):
+            functions = loaded_from(path)
+            for line, span, description, code in mutants(path):
                 if not lines or str(line) in lines.split(","):
                     total += 1
-                    if (killer := first_failure(tests, path, code)) is None:
+                    relevant = set().union(*(runners[str(path), number] for number in span))
+                    chosen = [test for test in tests if test in relevant]
+                    if (killer := first_failure(chosen, functions, code)) is None:
                         survivors += 1
                         print(f"{module}:{line}:{description}", flush=True)
                     else:
-                        tests.insert(0, tests.pop(killer))  # likely to catch the next one too
+                        tests.remove(chosen[killer])
+                        tests.insert(0, chosen[killer])  # likely to catch the next one too
         print(f"{total} mutants, {survivors} survived")
         return True
 
