@@ -105,7 +105,7 @@ def flow_of(maps: Polynomial, over: Range, start: Polynomial, scope: Scope) -> P
         def image(vector: Atom) -> Polynomial:
             return closed(maps, over, Polynomial.of(vector))
 
-        return linear_map(start, image).by(Law.LINEAR, over, maps, start, image)
+        return linear_map(start, image).by(Law.LINEAR, start, image)
 
     return anchored(maps, over, applied)
 

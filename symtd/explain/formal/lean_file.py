@@ -16,7 +16,7 @@ from symtd.version import __version__
 
 _FOLDS = (("sum", "0", "+"), ("prod", "1", "*"))
 _WORD = re.compile(r"[\w']+")
-_DECLARED = re.compile(r"^(?:theorem|def) (\S+)", re.MULTILINE)
+_DECLARED = re.compile(r"^(?:theorem|def|macro) \W?([\w']+)", re.MULTILINE)
 _HEADER = f"""\
 -- Written by symtd {__version__} for Lean 4.33. It needs no import: run `lean FILE`.
 -- Read down to "The proof". Lean checks the rest, and then lists the axioms that it used.

@@ -134,7 +134,5 @@ def _proofs(stated: LeanStatement, goals: Sequence[Goal], book: LemmaBook) -> It
         yield from ("", "theorem proved : Claim := claim")
         return
     yield from ("", "theorem solvable : Solvable := by", f"  intro {' '.join(inputs)}")
-    yield from (
-        f"  {line}" for line in solution_tactics(writer, stated.certificate.terminations, root)
-    )
+    yield from (f"  {line}" for line in solution_tactics(writer, stated.certificate.terminations))
     yield from ("", "theorem proved : Claim ∧ Solvable := ⟨claim, solvable⟩")

@@ -8,8 +8,6 @@ theorem sub_c (p : x = x') (q : y = y') : x - y = x' - y' := p ▸ q ▸ rfl
 
 theorem mul_c (p : x = x') (q : y = y') : x * y = x' * y' := p ▸ q ▸ rfl
 
-theorem div_c (p : x = x') (q : y = y') : x / y = x' / y' := p ▸ q ▸ rfl
-
 theorem neg_c (p : x = x') : -x = -x' := p ▸ rfl
 
 theorem inv_c (p : x = x') : x⁻¹ = x'⁻¹ := p ▸ rfl
@@ -21,16 +19,6 @@ theorem zpow_c (p : x = x') (e : m = n) : x ^ m = x' ^ n := p ▸ e ▸ rfl
 theorem unary_c (F : K → K) (p : x = x') : F x = F x' := p ▸ rfl
 
 theorem binary_c (F : K → K → K) (p : x = x') (q : y = y') : F x y = F x' y' := p ▸ q ▸ rfl
-
-theorem if_c {P : Prop} [Decidable P] (p : P → x = x') (q : ¬P → y = y') :
-    (if P then x else y) = if P then x' else y' := ite_congr rfl p q
-
-theorem if_equal_c (p : a ≤ b → b ≤ a → x = x') (q : a < b → y = y') (r : b < a → y = y') :
-    (if a = b then x else y) = if a = b then x' else y' :=
-  if_c (fun e => p (Int.le_of_eq e) (Int.le_of_eq e.symm)) fun e => (Int.lt_or_gt_of_ne e).elim q r
-
-theorem dot_c {f' g' : Int → K} (p : ∀ j, f j = f' j) (q : ∀ j, g j = g' j) :
-    dot d f g = dot d f' g' := funext p ▸ funext q ▸ rfl
 
 theorem of_gap (p : z = x - y) (q : z = 0) : x = y := by grind
 
@@ -240,6 +228,10 @@ theorem linear_dot {H : (Int → K) → Int → K} (p : ∀ j, Linear (fun v => 
     Linear (fun v => sum 1 d (H v)) :=
   fun c x y => (sum_c fun j => p j c x y).trans (sum_apart (sum_scaled rfl) rfl)
 
+macro "linearity" : tactic => `(tactic| intro _ _ <;> repeat' with_reducible first
+  | exact linear_entry _ | exact linear_zero | apply linear_add | apply linear_neg
+  | apply linear_left | apply linear_right | (apply linear_dot; intro _))
+
 theorem map_add (p : Linear F) : F (fun j => f j + g j) = F f + F g := by
   simpa only [Lean.Grind.Semiring.one_mul] using p 1 f g
 
@@ -366,12 +358,6 @@ theorem affine (a b n : Int) (e : m = b) (e' : a - 1 = n) (h : a ≤ b + 1)
 def Before {α : Type} (r : α → α → Prop) (p q : Int × α) : Prop :=
   (p.1 < q.1 ∧ 0 ≤ q.1) ∨ (p.1 ≤ q.1 ∧ r p.2 q.2)
 
-theorem falls {α : Type} {r : α → α → Prop} {u v : α} (h : a < b) (h' : 0 ≤ b) :
-    Before r (a, u) (b, v) := .inl ⟨h, h'⟩
-
-theorem stays {α : Type} {r : α → α → Prop} {u v : α} (h : a ≤ b) (h' : r u v) :
-    Before r (a, u) (b, v) := .inr ⟨h, h'⟩
-
 theorem no_rank : WellFounded fun _ _ : Unit => False := ⟨fun u => ⟨u, nofun⟩⟩
 
 theorem ranked {α : Type} {r : α → α → Prop} (w : WellFounded r) : WellFounded (Before r) := by
@@ -388,10 +374,10 @@ theorem recursion {α β : Type} {r : α → α → Prop} (w : WellFounded r) (j
   ⟨w.fix fun u below => F fun v => if h : r v u then below v h else junk,
     fun u => ⟨_, fun _ h => dif_pos h, w.fix_eq _ u⟩⟩
 
-theorem first_c {α β : Type} {p q : α × β} (e : p = q) : p.1 = q.1 := e ▸ rfl
+@[congr]
+theorem FOLD_congr (e : a = a') (e' : b = b') (p : ∀ k, a' ≤ k → k ≤ b' → f k = g k) :
+    FOLD a b f = FOLD a' b' g := e ▸ e' ▸ FOLD_ext (e ▸ e' ▸ p)
 
-theorem rest_c {α β : Type} {p q : α × β} (e : p = q) : p.2 = q.2 := e ▸ rfl
-
-theorem head {α β : Type} {p : α × β} {u : α} {v : β} (e : p = (u, v)) : p.1 = u := e ▸ rfl
-
-theorem tail {α β : Type} {p : α × β} {u : α} {v : β} (e : p = (u, v)) : p.2 = v := e ▸ rfl
+/-- By sum_congr and prod_congr, the ranges and cases around each entry show that its rank is lower. -/
+macro "reads_earlier" same:term : tactic =>
+  `(tactic| simp +contextual (disch := (simp only [Before, and_false, or_false]; omega)) only [$same:term])

@@ -20,8 +20,6 @@ from symtd.explain.formal.ring_proofs import (
 from symtd.explain.formal.ring_trees import (
     NIL,
     UNITY,
-    RingOperation,
-    Tree,
     joined,
     monomial_tree,
     node,
@@ -186,34 +184,8 @@ def _scaling(
 def _linear(
     place: ProofPlace,
     _: Polynomial,
-    over: Range,
-    maps: Polynomial,
     start: Polynomial,
     image: Callable[[Atom], Polynomial],
 ) -> Derived:
     each = [(tree_of(c), v, derived(image(v), place)) for c, v in coefficient_and_vector(start)]
-    lemmas, in_start = f"flow_{{}} {linearity(maps, over.hole)}", "(flow_start_c fun j => {})"
-    return linear(lemmas, in_start, given(start), each, place)
-
-
-def linearity(maps: Polynomial, hole: Atom) -> str:
-    """A proof that each of the maps is linear in the hole."""
-
-    def reads(tree: Tree) -> bool:
-        if isinstance(tree, RingOperation):
-            return any(map(reads, tree.operands))
-        return isinstance(tree, Atom) and hole.name in tree.variables
-
-    def proof(tree: Tree) -> str:
-        match tree:
-            case RingOperation("mul", (left, right)) if reads(left):
-                return f"(linear_left {proof(left)})"
-            case RingOperation("mul", (left, right)):
-                return f"(linear_right {proof(right)})"
-            case RingOperation(name, operands):
-                return f"(linear_{name} {' '.join(map(proof, operands))})"
-            case Atom(sides=[left, right]):
-                return f"(linear_dot fun j => {proof(node('mul', left, right))})"
-        return "(linear_entry j)" if tree == hole else "linear_zero"
-
-    return f"(fun _ j => {proof(tree_of(maps))})"
+    return linear("flow_{} (by linearity)", "(flow_start_c fun j => {})", given(start), each, place)

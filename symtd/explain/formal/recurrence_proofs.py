@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from symtd.explain.formal.index_text import NOUGHT, IndexText
 from symtd.explain.formal.lemma_book import ProofPlace
-from symtd.explain.formal.range_proofs import linearity, not_reversed
+from symtd.explain.formal.range_proofs import not_reversed
 from symtd.explain.formal.reasons import canonical, derived, proves
 from symtd.explain.formal.ring_proofs import Derived, applied, expression, fold_name, rearranged
 from symtd.explain.formal.ring_trees import node, tree_of
@@ -121,7 +121,7 @@ def _affine(
     arguments += f" {_at_each_coordinate(start, n, place)} (fun {binders} j => {step})"
     if not added:
         return derived(first, place).after(f"(homogeneous {arguments})")
-    lemma = f"affine {arguments} {linearity(carried, over.hole)}"
+    lemma = f"affine {arguments} (by linearity)"
     return applied(lemma, "add", derived(first, place), derived(rest, place))
 
 
