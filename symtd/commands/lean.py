@@ -34,8 +34,10 @@ def run(args: Namespace) -> int:
             )
             shortfalls.add(_REFUTED if result.status is Status.REFUTED else _SHORT_OF_A_PROOF)
             continue
+        title = ". ".join(filter(None, [theorem.title, theorem.source]))
+        statement = result.source.statement
         try:
-            file.add(theorem.name, theorem.title, result.source.statement, result.certificate)
+            file.add(theorem.name, title, statement, result.certificate, theorem.meanings)
         except NotExportableError as error:
             _say(f"{theorem.name} is proved, but not exportable, because {error}")
             shortfalls.add(_SHORT_OF_A_PROOF)

@@ -13,17 +13,8 @@ from symtd.explain.formal.index_text import NOUGHT, IndexTexts
 from symtd.explain.formal.lean_terms import NotExportableError
 from symtd.explain.formal.lemma_book import NO_RULE, ProofPlace
 from symtd.explain.formal.reasons import canonical, derived, given
-from symtd.explain.formal.ring_proofs import (
-    Derived,
-    expression,
-    rearranged,
-)
-from symtd.explain.formal.ring_trees import (
-    coefficient_of,
-    joined,
-    node,
-    tree_of,
-)
+from symtd.explain.formal.ring_proofs import Derived, expression, rearranged
+from symtd.explain.formal.ring_trees import coefficient_of, joined, node, tree_of
 from symtd.kernel import certificate as steps
 from symtd.kernel.checker import Goal, subgoals
 from symtd.kernel.polynomial import ZERO, Polynomial
@@ -87,7 +78,7 @@ def _induction(
     earlier = [partial(_fact, rank, n, True) for n in range(len(hypotheses))]
     place = ProofPlace(outer.book, (), earlier, in_induction=True)
     indices = " ".join([*(str(place.book.variable(v)) for v in place.book.statement.indices), "j"])
-    regions = [[(place.condition(c), c) for c in each.region] for each in hypotheses]
+    regions = [place.facts_of(each.region, {}) for each in hypotheses]
     claims = []
     for each, region in zip(hypotheses, regions, strict=True):
         conditions = [f"{place.index(rank).text} = rank", *(text for text, _ in region)]
@@ -126,5 +117,5 @@ def _multiples(
             part = Derived(product.tree, f"(also_zero {proof} {product})")
         elif atom != hole:
             continue
-        factor = tree_of(coefficient_of(multiple, atom, 1))
+        factor = tree_of(coefficient_of(multiple, atom))
         yield Derived(node("mul", factor, part.tree), f"(times_zero {part})")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from symtd.statement.linear import Linear
@@ -67,17 +67,17 @@ def _place_in_a_sum(term: tuple[str, int]) -> tuple[object, ...]:
     return term[1] < 0, is_bound, letter != "t", suffix, letter
 
 
-def compared(
-    condition: Linear, spell: Callable[[Linear], IndexText], relation: str
-) -> tuple[IndexText, IndexText]:
-    """The two sides of `≤` or `=`, with no minus sign."""
-    low = Linear(tuple((v, -c) for v, c in condition.terms if c < 0), max(0, -condition.constant))
-    left, right = spell(low), spell(condition + low)
-    return (right, left) if relation == "=" and not low.terms else (left, right)
+def in_order(region: Iterable[Linear]) -> list[Linear]:
+    """As people write them: `0 ≤ t` comes before `t ≤ T`."""
+    return sorted(region, key=lambda condition: len(condition.terms))
 
 
 def condition_text(
     condition: Linear, spell: Callable[[Linear], IndexText], relation: str = "≤"
 ) -> str:
-    left, right = compared(condition, spell, relation)
+    """With no minus sign on either side."""
+    low = Linear(tuple((v, -c) for v, c in condition.terms if c < 0), max(0, -condition.constant))
+    left, right = spell(low), spell(condition + low)
+    if relation == "=" and not low.terms:
+        left, right = right, left
     return f"{left.text if right.typed == right.text else left.typed} {relation} {right.text}"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 
 from symtd.explain.formal.lean_names import spelled_out
 from symtd.explain.formal.lean_theorem import LeanTheorem, lean_theorem
-from symtd.explain.formal.line_breaks import for_a_reader, for_lean
+from symtd.explain.formal.line_breaks import comment, for_a_reader, for_lean
 from symtd.kernel.certificate import Certificate
 from symtd.statement.claims import Statement
 from symtd.version import __version__
@@ -30,12 +30,18 @@ class LeanFile:
     _theorems: dict[str, tuple[str, LeanTheorem]] = field(default_factory=dict)
     _lemmas: dict[str, str] = field(default_factory=dict)
 
-    def add(self, name: str, title: str, statement: Statement, certificate: Certificate) -> None:
+    def add(
+        self,
+        name: str,
+        title: str,
+        statement: Statement,
+        certificate: Certificate,
+        meanings: Mapping[str, str] | None = None,
+    ) -> None:
         """Raises NotExportableError, and then the file stays as it was."""
-        theorem = lean_theorem(statement, certificate, self._lemmas)
-        heading = "".join(filter(str.isprintable, " ".join((title or name).split())))
+        theorem = lean_theorem(statement, certificate, meanings or {}, self._lemmas)
         self.names.append(name)
-        self._theorems[spelled_out(name, self._theorems)] = heading, theorem
+        self._theorems[spelled_out(name, self._theorems)] = comment(title or name), theorem
 
     @property
     def theorems(self) -> list[str]:
@@ -53,9 +59,7 @@ class LeanFile:
         needed = _needed([p for p in (*notation, *library, *steps) if p not in first], proofs)
         parts = [_HEADER + opening, *first]
         for name, (heading, theorem) in self._theorems.items():
-            parts.append(
-                _section(name, map(for_a_reader, [f"-- {heading}", "", *theorem.statement]))
-            )
+            parts.append(_section(name, map(for_a_reader, [heading, "", *theorem.statement])))
         own = [paragraph for paragraph in needed if paragraph in steps]
         general = [paragraph for paragraph in needed if paragraph not in own]
         parts += [_PROOF, f"section\n{variables}", *general, "end", "\n".join(map(for_lean, own))]

@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from symtd.explain.formal.index_text import IndexText, IndexTexts, condition_text, index_text
+from symtd.explain.formal.index_text import (
+    IndexText,
+    IndexTexts,
+    condition_text,
+    in_order,
+    index_text,
+)
 from symtd.explain.formal.lean_names import identifier
 from symtd.explain.formal.lean_terms import (
     Assumption,
@@ -16,6 +22,7 @@ from symtd.explain.formal.lean_terms import (
     is_vector,
     signature,
 )
+from symtd.explain.formal.line_breaks import comment
 from symtd.kernel.certificate import Certificate
 from symtd.kernel.totality import premises
 from symtd.statement import terms
@@ -33,6 +40,7 @@ class LeanStatement:
 
     statement: Statement
     certificate: Certificate
+    meanings: Mapping[str, str]
 
     @cached_property
     def parts(self) -> list[terms.Term]:
@@ -170,6 +178,11 @@ class LeanStatement:
 
     def _remarks(self) -> Iterator[str]:
         statement, names = self.statement, self._names
+        for each, name in names.items():
+            if each[1] in self.meanings and (
+                each in self.defined or each[1] not in statement.definitions
+            ):
+                yield comment(f"{name}: {self.meanings[each[1]].replace('$', '')}")
         solved = {clause.left.name for clause in statement.draft.clauses if clause.written is None}
         remarks: Mapping[str, list[str]] = {
             "Vectors, whose last argument is a coordinate: {}.": [
@@ -204,4 +217,5 @@ def _for_all(at: IndexTexts, region: Region, claim: str) -> str:
 
 
 def _conditions(region: Region, at: IndexTexts) -> list[str]:
-    return [condition_text(c, partial(index_text, variable=at.__getitem__)) for c in region]
+    spell = partial(index_text, variable=at.__getitem__)
+    return [condition_text(condition, spell) for condition in in_order(region)]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from symtd.errors import UndecidedError
@@ -35,7 +35,10 @@ class LeanTheorem:
 
 
 def lean_theorem(
-    statement: Statement, certificate: Certificate, lemmas: dict[str, str]
+    statement: Statement,
+    certificate: Certificate,
+    meanings: Mapping[str, str],
+    lemmas: dict[str, str],
 ) -> LeanTheorem:
     """Adds what the proof needs to `lemmas`. Raises NotExportableError if there is none."""
     parts = list(subterms(*statement.roots))
@@ -46,9 +49,7 @@ def lean_theorem(
     if statement.settles:
         raise NotExportableError("its proof uses a condition to work out a Min or a Max")
     general = weakened(statement, certificate.weakening)
-    as_written = (clause.left.name for clause in general.draft.clauses)
-    definitions = {n: general.definitions[n] for n in as_written if n in general.definitions}
-    stated = LeanStatement(replace(general, definitions=definitions), certificate)
+    stated = LeanStatement(general, certificate, meanings)
     signatures = [*stated.inputs, *stated.defined]
     names = {each: f"e{n}" for n, each in enumerate(signatures)}
     for name in gaps(general):
@@ -97,7 +98,7 @@ def _proofs(stated: LeanStatement, goals: Sequence[Goal], book: LemmaBook) -> It
     cases: list[str] = []
     patterns = []
     for goal, region in zip(goals, statement.regions, strict=True):
-        hypotheses, place = root.knowing(*((root.condition(c), c) for c in region))
+        hypotheses, place = root.knowing(*root.facts_of(region, {}))
         patterns.append(_pattern(hypotheses.split()))
         cases += bullet(tactics(goal, place))
 

@@ -6,7 +6,13 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from symtd.explain.formal.index_text import IndexText, IndexTexts, condition_text, index_text
+from symtd.explain.formal.index_text import (
+    IndexText,
+    IndexTexts,
+    condition_text,
+    in_order,
+    index_text,
+)
 from symtd.explain.formal.lean_terms import Assumption, NotExportableError, Signature
 from symtd.kernel.polynomial import Values
 from symtd.statement import integers
@@ -88,6 +94,9 @@ class ProofPlace:
     ) -> str:
         return condition_text(condition, lambda form: self.index(form, at), relation)
 
+    def facts_of(self, region: Iterable[Linear], at: IndexTexts) -> list[tuple[str, Linear]]:
+        return [(self.condition(c, at), self.index(c, at).value) for c in in_order(region)]
+
     def knowing(self, *facts: tuple[str, Linear]) -> tuple[str, ProofPlace]:
         """The names to introduce the new hypotheses by, and the place that has them."""
         new = [IndexFact(f"h{n}", *fact) for n, fact in enumerate(facts, len(self.facts))]
@@ -142,4 +151,4 @@ class ProofPlace:
         return tidy, self.equal(index, tidy)
 
     def all_hold(self, region: Iterable[Linear], at: IndexTexts) -> list[str]:
-        return [self.shown(self.condition(c, at), self.index(c, at).value) for c in region]
+        return [self.shown(*fact) for fact in self.facts_of(region, at)]

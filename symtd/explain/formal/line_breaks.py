@@ -9,6 +9,11 @@ _WIDTH = 100
 _BREAK = re.compile(r" (?=[-+*/=] |else |: Prop)|(?<=,) |(?<=\)) (?=\()")
 
 
+def comment(text: str) -> str:
+    """One line, whatever the user's text holds."""
+    return "-- " + "".join(filter(str.isprintable, " ".join(text.split())))
+
+
 def for_lean(line: str) -> str:
     """At any space. A tactic goes on for as long as its lines are indented further."""
     depth = len(line) - len(line.lstrip(" ·"))
