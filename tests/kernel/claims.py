@@ -8,7 +8,7 @@ from symtd.kernel import check
 from symtd.kernel.certificate import Certificate, Done, Instance, Rewrite, Unfold, Use, gap_hole
 from symtd.kernel.polynomial import Polynomial
 from symtd.kernel.rules import Rules
-from symtd.kernel.scope import RejectedError, Scope
+from symtd.kernel.scope import NeedsCaseError, RejectedError, Scope
 from symtd.statement.builder import build
 from symtd.statement.claims import Restriction
 from symtd.statement.from_sympy.reader import read_claim
@@ -44,3 +44,11 @@ class Claim:
 
 def use(gap, values=None, number=0):
     return Use(((Instance(number, values or {}), Polynomial.of(gap_hole(gap))),), Done())
+
+
+def each_case(attempt, scope):
+    try:
+        yield from [] if scope.is_empty() else [(scope, attempt(scope))]
+    except NeedsCaseError as error:
+        for side in (error.condition, error.condition.negated()):
+            yield from each_case(attempt, scope.assuming(side))

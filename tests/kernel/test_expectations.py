@@ -1,7 +1,9 @@
 """Each rule about an MDP has a near miss that the kernel must not take for 0."""
 
+from dataclasses import replace
+
 import pytest
-from sympy import Eq, Function, KroneckerDelta, Min, Product, Sum, log
+from sympy import Eq, Function, KroneckerDelta, Min, Product, Rational, Sum, exp, log
 
 from symtd import mdp
 from symtd.errors import UndecidedError
@@ -13,10 +15,12 @@ from symtd.kernel.certificate import (
     Induct,
     Instance,
     Rewrite,
+    Termination,
     Use,
     gap_hole,
 )
-from symtd.kernel.points import function, point, with_points
+from symtd.kernel.expectations import Restart, quantity
+from symtd.kernel.points import function, is_random, point, with_points
 from symtd.kernel.polynomial import ZERO, Atom, Kind, Polynomial
 from symtd.kernel.scope import RejectedError
 from symtd.mdp import A, R, S, p, r, sum_over
@@ -32,6 +36,7 @@ s, s2, a, a2 = mdp.State("s"), mdp.State("s2"), mdp.Action("a"), mdp.Action("a2"
 reward = mdp.Reward("x")
 V, Q = Function("V"), Function("Q")
 NOW = [t >= 0]
+VISIT = Atom(Kind.VISIT, "", (Linear(),), (), "state")
 IN_S = Eq(S[t], s)
 BACKUP = R[t + 1] + gamma * pi.v(S[t + 1])
 RATIO = pi(A[t], S[t]) / b(A[t], S[t])
@@ -109,6 +114,10 @@ RULES = {
         pi.gradient(1 / pi(a, s)) + pi.gradient(log(pi(a, s))) / pi(a, s),
         pi.gradient(pi(a, s) ** 2) - pi(a, s) ** 2 * pi.score(a, s),
     ),
+    "the chain rule": (
+        pi.gradient(exp(pi(a, s))) - exp(pi(a, s)) * pi(a, s) * pi.score(a, s),
+        pi.gradient(exp(pi(a, s))) - pi(a, s) * pi.score(a, s),
+    ),
     "an expectation depends on its policy": (
         pi.gradient(b.E(R[t + 1], S[t])),
         pi.gradient(pi.E(R[t + 1], S[t])),
@@ -143,6 +152,44 @@ def test_a_defined_entry_is_not_taken_for_a_known_one():
     Claim(G[T], G[T], [eq(G[t], R[t])]).rejects(lemma, "another sort")
 
 
+def test_a_recurrence_hides_what_it_reads_of_the_trajectory():
+    where, ends = [eq(G[0], 0), eq(G[t], G[t - 1] ** 2 + R[t])], {"G": Termination((), ())}
+    claim = Claim(pi.E(G[T] * R[T + 1], S[T]), where=where, terminations=ends)
+    (mean,) = claim.gap.atoms
+    assert mean.indices == (Linear.variable("T"),)  # it keeps its clock
+    with pytest.raises(RejectedError, match="no closed form"):
+        claim.rules.rewrite(claim.gap, {mean: FirstStep()}, {}, claim.scope)
+    assert Claim(pi.gradient(G[T]), where=where, terminations=ends).gap
+    assert is_random(claim.rules.claim().atoms[0])
+
+
+def test_only_the_step_just_before_a_new_clock_is_known():
+    state, scope = point("s", "state"), Claim(V(S[T])).scope
+    restart = Restart(Linear((), 2), (state,))
+    assert restart.visit(state, Linear((), 1), scope).as_atom() == state
+    with pytest.raises(RejectedError, match="before"):
+        restart.visit(state, Linear(), scope)
+
+
+def test_a_true_value_needs_a_discount_below_one():
+    def value(discount):
+        return quantity("v", "pi", [Polynomial.of(point("@s", "state")), discount])
+
+    assert all(value(Claim(good).gap) for good in (0, Rational(1, 2), gamma))
+    others = Atom(Kind.ENTRY, "d", shape="flag"), Atom(Kind.APPLY, "arbitrary:V")
+    bad = (Claim(x).gap for x in (1, Rational(-1, 2), 2 * gamma, G[0]))
+    for discount in (*bad, *map(Polynomial.of, others)):
+        with pytest.raises(RejectedError, match="discount"):
+            value(discount)
+
+
+def test_an_mdp_has_no_vectors():
+    claim = Claim(G[T], where=[eq(G[t], R[t])])
+    rules = replace(claim.rules, statement=replace(claim.statement, vectors=frozenset("x")))
+    with pytest.raises(RejectedError, match="vectors"):
+        rules.claim()
+
+
 def test_a_kink_has_no_gradient():
     with pytest.raises(RejectedError, match="no derivative"):
         _ = Claim(pi.gradient(Min(1, RATIO)), given=NOW).gap
@@ -166,6 +213,8 @@ def test_a_visit_is_not_carried_into_an_expectation():
     [
         (Instance(0, {}, points=((point("@s", "state"), point("@s2", "state")),)), "variable"),
         (Instance(0, {}, points=((point("z", "state"), point("@a", "action")),)), "another sort"),
+        (Instance(0, {}, points=((VISIT, point("@s", "state")),)), "variable"),
+        (Instance(0, {}, summed=(VISIT,)), "summed"),
         (Instance(0, {}, summed=(point("@s", "state"),)), "summed"),
     ],
 )

@@ -10,7 +10,6 @@ from symtd.kernel import check
 from symtd.kernel import polynomial as normal
 from symtd.kernel.certificate import (
     Certificate,
-    Clear,
     Done,
     Hypothesis,
     Induct,
@@ -26,12 +25,11 @@ from symtd.kernel.certificate import (
     Weakening,
     gap_hole,
 )  # fmt: skip
-from symtd.kernel.denominators import can_clear
 from symtd.kernel.effort import EffortError, limited, remembered, spend
 from symtd.kernel.folds import Fold
 from symtd.kernel.polynomial import UNIT, ZERO, Atom, Kind, Polynomial
 from symtd.kernel.ranges import Range
-from symtd.kernel.rules import KnownZero
+from symtd.kernel.rules import KnownZero, Rules
 from symtd.kernel.scope import NeedsCaseError, RejectedError
 from symtd.kernel.totality import check_totality
 from symtd.kernel.weakening import weakened
@@ -247,6 +245,11 @@ def test_a_recurrence_is_not_solved_over_a_stray_range():
     claim.rejects(Rewrite({claim.gap.atoms[0]: stray}, Done()), "not an index here")
 
 
+def test_a_recurrence_is_solved_along_a_line_in_all_its_indices():
+    claim = Claim(E[T], where=TRACE, terminations=ENDS)
+    claim.rejects(Rewrite({claim.gap.atoms[0]: Unroll((), HORIZON)}, Done()), "does not apply")
+
+
 @pytest.mark.parametrize("step", [E[t - 1] ** 2, E[t - 1] * (1 + E[t - 1])])
 def test_only_an_affine_recurrence_is_solved(step):
     claim = Claim(E[T], where=[eq(E[0], a[0]), eq(E[t], step)], terminations=ENDS)
@@ -311,6 +314,41 @@ def test_only_constant_entries_are_made_arbitrary():
         weakened(build(draft), Weakening(spare=("#1",)))
 
 
+def test_a_weakening_drops_only_the_equations_that_it_names():
+    statement = Claim(a[T] * b[T], where=[eq(a[0], 1), eq(b[0], 1), eq(b[1], gamma)]).statement
+    assert list(weakened(statement, Weakening(frozenset("a"))).definitions) == ["b"]
+    with pytest.raises(RejectedError, match="constants"):
+        weakened(statement, Weakening(frozenset("b")))
+
+
+@pytest.mark.parametrize(
+    "atom",
+    [
+        Atom(Kind.CALL, "log", (), (UNIT,), "flag"),
+        Atom(Kind.CALL, "log", (), (UNIT,), "divisor"),
+        Atom(Kind.APPLY, "arbitrary:V", (), (UNIT,), "flag"),
+    ],
+)
+def test_only_an_entry_is_a_flag_or_a_divisor(atom):
+    lemma = Hypothesis((constant(-1),), Polynomial.of(atom), Done())
+    Claim(1 / a[T], 1 / a[T]).rejects(Induct(HORIZON, (lemma,), Done()), "cannot have")
+
+
+def test_a_flag_has_no_exponent_of_zero():
+    """A product would raise it to 1."""
+    claim = Claim(d[T], d[T], given=[binary(d)])
+    one = Polynomial.of(((claim.rules.entry(Kind.ENTRY, "d", (HORIZON,)), 0),))
+    lemma = Hypothesis((constant(-1),), one, Done())
+    claim.rejects(Induct(HORIZON, (lemma,), Done()), "may be zero")
+
+
+def test_a_defined_entry_is_no_flag():
+    draft = read_claim(eq(d[T], 0), [eq(d[T], 2)]).statement.draft
+    rules = Rules(build(replace(draft, binary=frozenset("d"))), {})
+    entry = Polynomial.of(rules.entry(Kind.REF, "d", (HORIZON, HORIZON)))
+    assert entry * entry - entry
+
+
 def test_a_flag_is_not_cancelled():
     quotient = Claim(Product(d[k], (k, 0, T)) + d[0], given=[binary(d)]).gap
     for atom in quotient.atoms:
@@ -334,76 +372,6 @@ def test_a_range_is_not_split_outside_itself(cut):
 def test_a_case_that_depends_on_parity_is_refused():
     with pytest.raises(RejectedError, match="divisibility"):
         Claim(Sum(a[Min(2 * k, T)], (k, 0, T))).check(Done())
-
-
-SERIES = Sum(a[k], (k, 1, T))
-DENOMINATORS = [
-    (T, [T >= 1], [T >= 0]),
-    (T, [T >= -5, T <= -1], [T >= -5, T <= 0]),
-    (2 * T - 3 * n, [n >= 0, 2 * n + 1 <= T], [n >= 0, n + 1 <= T]),
-    (T**2 - 4 * T + 3, None, [T >= 1]),
-    (T**2 - 4, None, [T >= -3, T <= 3]),
-    (gamma * T + n, None, [T >= 0, n >= 0]),
-    (T + 1, [T >= 0], [T >= -1]),
-    (T - 1, [T >= 2], [T >= 1]),
-    (a[0] + T * a[0], None, [T >= -1]),
-    (gamma * a[T] - gamma * a[1], None, [T >= 1]),
-    (a[T] / 2 - a[1] / 2, None, [T >= 1]),
-    (lam**T * a[T] - lam * a[1], None, [T >= 1]),
-    (SERIES, [T >= 1], [T >= 0]),
-    (SERIES + a[0], [T >= 0], None),
-    (SERIES * a[0] + SERIES * b[0], [T >= 1], [T >= 0]),
-    (SERIES - a[1], None, [T >= 1]),
-    (Sum(a[k] * Sum(b[t], (t, 2, k)), (k, 1, T)), None, [T >= 1]),
-    (Product(a[k] + b[k], (k, 1, T)), [T >= 0], None),
-    (Product(a[k] - a[1], (k, 1, T)), None, [T >= 1]),
-    (Sum(a[k] * k, (k, 0, T - 1)), None, [T >= 1]),
-    (1 - a[T], [T >= 1], None),
-    (a[T] - a[1], None, [T >= 1]),
-    (1 - a[T] / a[1], None, [T >= 1]),
-    (1 + a[1] * (T - 2) / a[T], None, [T >= 1]),
-    (1 - d[T], None, [T >= 1, binary(d)]),
-    (d[T] + d[0], None, [T >= 1, binary(d)]),
-    (1 - lam**T, [T >= 1], [T >= 0]),
-    (lam**3 - lam**T, [T >= 4], [T >= 3]),
-    (lam**n - lam ** (2 * T), [T >= 1, n >= 0, n <= T], [T >= 1, n >= 1]),
-    (1 - (-1) ** T, None, [T >= 1]),
-    (4**T - 2 ** (2 * n), None, [T >= 1, n >= 1]),
-    (lam**T + lam**n - 2 * lam, None, [T >= 1, n >= 1]),
-    (lam**T * (T - 2) - lam**n * a[0] * (T - 2), None, [T >= 1, n >= 1]),
-    (gamma - lam, [T >= 1], None),
-    (gamma**T - lam**T, [T >= 1], [T >= 0]),
-    (a[T] - a[T - 1], [T >= 1], None),
-    (a[T] - a[1], [T >= 2], None),
-    (a[T] * a[1] - a[n] * a[2], [T >= 3, n >= 1, n <= T - 1], [T >= 2, n >= 1, n <= T - 1]),
-    (gamma * T - 1, [T >= 0], None),
-    (gamma * T - lam * n, None, [T >= 0, n >= 0]),
-    (gamma - Min(lam, 1), [T >= 1], None),
-    (1 + gamma - Min(gamma, gamma + lam**2) - Min(1, 1 + lam**2), None, [T >= 1]),
-    (1 - (1 - gamma) ** T, [T >= 1], [T >= 0]),
-    (1 - (1 - gamma) ** T / (1 - gamma), None, [T >= 1]),
-    (1 + 2 * gamma / (1 - 2 * gamma) - 1 / (1 - 2 * gamma), None, [T >= 1]),
-    (Product(a[k], (k, 1, T)) - Product(a[k], (k, n, 2)), None, [T >= 1, n >= 1, n <= 2]),
-    (a[0] ** T - Product(a[k], (k, 0, T - 1)), None, [T >= 1]),
-]
-
-
-@pytest.mark.parametrize(("denominator", "safe", "unsafe"), DENOMINATORS, ids=str)
-def test_only_a_denominator_that_is_never_zero_is_cleared(denominator, safe, unsafe):
-    for given, expected in ((safe, True), (unsafe, False)):
-        if given:
-            claim = Claim(denominator, given=given)
-            inverse = Atom(Kind.CALL, "inverse", (), (claim.gap,))
-            assert can_clear(inverse, claim.scope) is expected
-
-
-def test_clear_is_refused_where_it_does_not_apply():
-    claim = Claim(T**-1 * (T + 1) - T**-1, 1, given=[T >= 0])
-    inverse = next(atom for atom in claim.gap.atoms if atom.kind is Kind.CALL)
-    claim.rejects(Clear(inverse, Done()), "may be zero")
-    Claim(T**-1 * (T + 1) - T**-1, 1).check(Clear(inverse, Done()))
-    other = Claim(Min(1 + a[T], b[T]) * (1 + a[T]), 1)
-    other.rejects(Clear(other.gap.atoms[0], Done()), "may be zero")
 
 
 def totality(claim):

@@ -7,9 +7,19 @@ from sympy import Abs, KroneckerDelta, Max, Min, Piecewise, Product, Rational, S
 
 from symtd import VectorSequence, binary, dot
 from symtd.kernel.certificate import Peel, Unfold, Unroll
-from symtd.kernel.polynomial import FOLDS, ZERO, Kind, call, index_value, substitute
+from symtd.kernel.laws import Law, reporting
+from symtd.kernel.polynomial import (
+    FOLDS,
+    ZERO,
+    Atom,
+    Kind,
+    Polynomial,
+    call,
+    index_value,
+    substitute,
+)
 from symtd.kernel.rules import Rules
-from symtd.kernel.scope import NeedsCaseError, Scope
+from symtd.kernel.scope import Scope
 from symtd.search.moves import nested
 from symtd.search.recurrences import study
 from symtd.statement.from_sympy.letter_ranges import Setting
@@ -42,6 +52,7 @@ from tests.cases.vocabulary import (
     y,
     z,
 )  # fmt: skip
+from tests.kernel.claims import Claim, each_case
 from tests.kernel.values import Model, points
 
 u = VectorSequence("u")
@@ -101,14 +112,6 @@ EXPRESSIONS = [
     dot(w[T], x[0]) * z[t],
     Sum(w[k], (k, t, T)),
 ]
-
-
-def each_case(attempt, scope):
-    try:
-        yield from [] if scope.is_empty() else [(scope, attempt(scope))]
-    except NeedsCaseError as error:
-        for side in (error.condition, error.condition.negated()):
-            yield from each_case(attempt, scope.assuming(side))
 
 
 def moves_for(atom, recurrences):
@@ -176,3 +179,40 @@ def test_zero_absorbs():
 
 def test_an_index_may_be_named_like_a_function():
     assert call("min", [index_value(Linear.variable("min")), ZERO]).variables == {"min"}
+
+
+def test_a_multiple_by_zero_is_zero():
+    assert not index_value(Linear.variable("T")).scaled(0)
+
+
+@pytest.mark.parametrize(("name", "shift"), [("min", -1), ("max", 2)])
+def test_an_extremum_is_known_if_its_arguments_differ_by_numbers(name, shift):
+    value = Linear.variable("T")
+    arguments = [index_value(value + n) for n in (0, 2, -1)]
+    assert call(name, arguments).terms == index_value(value + shift).terms
+    assert call(name, [index_value(value), index_value(-value)]).as_atom().kind is Kind.CALL
+
+
+@pytest.mark.parametrize(
+    ("kind", "lower", "upper", "expected"),
+    [
+        (Kind.PRODUCT, 1, -2, 1),
+        (Kind.PRODUCT, 1, 3, gamma**3),
+        (Kind.PRODUCT, 2, 3, gamma**2),
+        (Kind.SUM, 1, 3, 3 * gamma),
+    ],
+)
+def test_a_range_of_equal_terms_that_a_certificate_wrote(kind, lower, upper, expected):
+    claim, limits = Claim(gamma * a[T]), (Linear((), lower), Linear.variable("T"))
+    form = Polynomial.of(Atom(kind, "#1", limits, (Claim(gamma).gap,)))
+    moved = claim.rules.rewrite(form, {}, {"T": Linear((), upper)}, claim.scope)
+    assert moved.terms == Claim(expected).gap.terms
+
+
+def test_a_report_of_the_laws_changes_no_value():
+    claim = Claim(Sum(gamma**k * a[k + 1], (k, 0, T)))
+    with reporting():
+        reported = claim.gap
+    assert reported.reason[0] is Law.REPLACE
+    assert claim.gap.reason is None
+    assert reported.terms == claim.gap.terms

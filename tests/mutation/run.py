@@ -159,6 +159,8 @@ class Mutator:
 
     def pytest_runtestloop(self, session):
         tests, total, survivors = list(session.items), 0, 0
+        unchanged = compile("", KERNEL, "exec")
+        assert first_failure(tests, [], unchanged) is None
         runners = defaultdict(set)
         for test in tests:
             for place in lines_run(test):
