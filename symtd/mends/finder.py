@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import islice
 
 from symtd.counterexample import Counterexample
+from symtd.counterexample.finding import admits_values
 from symtd.engine import judge
 from symtd.errors import InputError, UndecidedError
 from symtd.mends.candidates import Suspect, candidates
@@ -63,12 +64,17 @@ def likely_mends(
         for mend in filter(allow, islice(made, effort)):
             if not sieve(mend.draft) or _is_emptied(mend, statement.draft, sieve):
                 continue
-            if (not copies and _is_copy(mend.draft)) or _splits_absolute(mend, statement.draft):
+            if (not copies and _is_copy(mend.draft)) or _adds_other_side(mend):
+                continue
+            if _splits_absolute(mend, statement.draft):
                 continue
             with suppress(InputError):
                 if not is_well_typed(mend.draft):
                     continue
-                lost = names_in(*statement.roots) - names_in(*build(mend.draft).roots)
+                mended = build(mend.draft)
+                if mended.restrictions and not admits_values(mended):
+                    continue  # it contradicts `given`
+                lost = names_in(*statement.roots) - names_in(*mended.roots)
                 if lost and not _strikes_from_claim(mend, lost):
                     narrowing.append(mend)
                 else:
@@ -125,6 +131,14 @@ def _is_absolute(term: Term) -> bool:
 
 def _is_copy(draft: Draft) -> bool:
     return _text(draft.left) == _text(draft.right)
+
+
+def _adds_other_side(mend: Mend) -> bool:
+    """Any x = y with y = 0 can be turned into x = y + x."""
+    if mend.kind is not ChangeKind.LOST_TERM or mend.changes[0].path:
+        return False
+    sides = [_text(mend.draft.left), _text(mend.draft.right)]
+    return any(_text(part) in sides for part in children(mend.changes[0].new))
 
 
 def _text(term: Term, bound: tuple[str, ...] = ()) -> object:

@@ -167,6 +167,12 @@ def test_a_lost_discount_is_named_rather_than_another_index():
     assert found.kind == "lost factor" and found.theorem.claim.rhs.has(gamma**t)
 
 
+@pytest.mark.parametrize("positive", [v[k] > 0, v[T] > 0, v[T] + z[0] ** 2 < 0])
+def test_a_mend_does_not_contradict_what_is_given(positive):
+    claim = Eq(Sum(v[k] - v[k - 1], (k, 1, T)), -v[0])
+    assert said(claim, given=[T >= 1, positive]) == "on the right side, the term v[T] is missing"
+
+
 def test_a_true_claim_has_none():
     assert correction(prove(Eq(G[t], REWARDS), RECURSION, STEP)) is None
 
