@@ -21,6 +21,7 @@ from symtd.explain.derivation.rewriting import form
 from symtd.explain.derivation.situations import relations
 from symtd.outcome import Outcome
 from symtd.statement.from_sympy.assumptions import as_bound
+from symtd.statement.from_sympy.names import uses
 from symtd.statement.from_sympy.reader import SympyStatement
 from symtd.statement.integers import implies, tightened
 from symtd.statement.linear import Linear
@@ -66,6 +67,8 @@ def needed_conditions(result: Outcome) -> tuple[Basic, ...]:
     def is_known(condition: Basic) -> bool:
         if not isinstance(condition, sympy.Ne):
             return False
+        if not any(uses(condition.lhs)):
+            return True  # a number
         value = form(rewriting.as_written(condition.lhs, False))
         if sympy.Add(*sympy.Add.make_args(condition.lhs)) in nonzero:
             return True
@@ -110,18 +113,14 @@ def _avoiding(
     conditions = [c for c in earlier.match(rule.left)[1] if c.terms or c.constant < 0]
     if not conditions or any(not c.terms for c in conditions):
         return
-    for previous in rulebook.recursive_parts(rule.right, rule.name) if len(conditions) == 2 else ():
-        after = (
-            [c for c in earlier.match(previous)[1] if c.terms]
-            if len(arguments(previous)) == len(arguments(rule.left))
-            else []
-        )
-        falling = [
-            c - 1 for c, d in zip(conditions, after, strict=False) if c.terms == d.terms and d < c
-        ]
-        if falling:
-            yield falling[0]
+    edge = [c for c in conditions if -c in conditions]
+    for previous in rulebook.recursive_parts(rule.right, rule.name) if len(edge) == 2 else ():
+        is_alike = len(arguments(previous)) == len(arguments(rule.left))
+        after = [c for c in earlier.match(previous)[1] if c.terms] if is_alike else []
+        if falling := [c for c in edge for d in after[:2] if c.terms == d.terms and d < c]:
+            yield falling[0] - 1
             return
+    conditions = [c for c in conditions if not implies(frozenset(rule.guard), c)] or conditions
     if len(conditions) == 1:
         yield conditions[0].negated()
         return

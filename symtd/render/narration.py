@@ -22,6 +22,8 @@ _LIKELIHOOD_RATIO = (
     "depend on the parameter. By the product rule, its gradient is that probability times the sum "
     "of their scores. This is the likelihood ratio below. "
 )
+_FROM_LATER = "Assume for now that the claim holds one step later. "
+_FROM_ALL_LATER = "Assume for now that these claims hold one step later. "
 _HEADINGS = {"base": "Base case", "step": "Induction step", "direct": "Case"}
 
 
@@ -45,8 +47,7 @@ class Narrator:
             return words
         words += ["We prove this together with ", *partners, ". "] * bool(partners)
         if descent.kind == "contraction":
-            claims = "claims" if partners else "claim"
-            return [*words, f"We unroll one step, and meet the same {claims} one step later. "]
+            return [*words, _FROM_ALL_LATER if partners else _FROM_LATER]
         way = " downward" * (descent.kind == "downward")
         words += [f"We use{way} induction on ", self._span(descent.variable)]
         if descent.is_widened:
@@ -78,13 +79,13 @@ class Narrator:
             return []
         if descent.factor is None or descent.partners:
             return [
-                "Each time that a claim comes round to itself, it has gained a discount. So any "
-                "gap between the two sides is an ever higher power of the discounts times a gap "
-                "that stays bounded, and so it is 0. "
+                "Without that assumption, these steps give each gap between two sides from the "
+                "gaps one step later, with a discount in every round. The gaps stay bounded while "
+                "the discounts multiply, so each gap is 0. "
             ]
         factor = self._span(descent.factor)
         return [
-            "So any gap between the two sides is ",
+            "Without that assumption, these steps show that the gap between the two sides is ",
             factor,
             " times the same gap one step later. Repeating this gives ever higher powers of ",
             factor,

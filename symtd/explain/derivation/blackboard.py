@@ -86,7 +86,10 @@ class Blackboard:
         return True
 
     def require_a_value(self, line: Expr) -> None:
-        if not self.prover.may_divide and (needed := self.situation.needed_for_a_value(line)):
+        here = self.situation
+        if needed := (here.needed_to_divide if self.prover.may_divide else here.needed_for_a_value)(
+            line
+        ):
             self.needs += needed
             raise algebra.UnfitError
 

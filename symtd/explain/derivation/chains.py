@@ -21,6 +21,7 @@ from symtd.statement.integers import tightened
 from symtd.statement.mdp_vocabulary import Mean, Slope, Total
 from symtd.statement.regions import essential
 
+Link = tuple[Expr, Phrase]
 _CASES = (sympy.Piecewise, sympy.KroneckerDelta, sympy.Min, sympy.Max)
 
 
@@ -68,6 +69,7 @@ def calculation(
     elif links:
         links[-1] = meeting[1], links[-1][1]
     links += reversed([(a.formula, b.why.backwards) for a, b in pairwise(right)])
+    links = _without_detours(left[0].formula, links)
 
     conditions = essential(case.conditions)
     own = [c for c in conditions if not whole.holds(c)]
@@ -79,6 +81,16 @@ def calculation(
     still_read = (rewriting.equation(*pin) for pin in case.pins.items() if pin[0] in shown)
     given = (*still_read, *relations(rest, subject))
     return Calculation(left[0].formula, tuple(links), given, marks)
+
+
+def _without_detours(start: Expr, links: Sequence[Link]) -> list[Link]:
+    """What is done on one side may be undone on the way to the other."""
+    kept: list[Link] = []
+    for link in links:
+        lines = [start, *(line for line, _ in kept)]
+        same = next((n for n, line in enumerate(lines) if line == link[0]), None)
+        kept = [*kept, link] if same is None else kept[:same]
+    return kept
 
 
 def gap(before: Expr, after: Expr, flags: Container[str] = ()) -> algebra.Terms:

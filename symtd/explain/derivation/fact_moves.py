@@ -141,3 +141,19 @@ def with_multiple(
             is_past = True
     multiple = rewriting.mul(collected(factor, situation, node), value)
     return rewriting.add(*before, collected(rest, situation, node), multiple, *after)
+
+
+def cancel_fractions(board: Blackboard) -> bool:
+    """Where a bracket divides what stands over it."""
+    for number, side in enumerate(board.sides):
+        terms = normal(side)
+        for bracket in (atom for atom in algebra.atoms(terms) if atom.is_Add):
+            below = ((rewriting.spelled(bracket), -algebra.ONCE),)
+            over = {m: c for m, c in terms.items() if below[0] in m}
+            top = algebra.without(over, below)
+            found = over and divided(top, normal(bracket), lambda _: 1, board.situation)
+            if found and not found[1]:
+                whole = algebra.total([algebra.difference(terms, over), found[0]])
+                line = collected(whole, board.situation, side)
+                return board.write(number, line, Why.of("cancel", "multiply above and below"))
+    return False

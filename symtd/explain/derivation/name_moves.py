@@ -138,7 +138,8 @@ def unfold_a_recurrence(board: Blackboard) -> bool:
 
 
 def definition_of(entries: Iterable[Basic], rulebook: Replacements) -> Why:
-    mentions = list(dict.fromkeys(map(rulebook.pattern, entries)))
+    boundaries = {rule.left for rules in rulebook.rules.values() for rule in rules[:-1]}
+    mentions = list(dict.fromkeys(e if e in boundaries else rulebook.pattern(e) for e in entries))
     return Why.either_way(f"definition{'s' * (len(mentions) > 1)} of ", *_listed(mentions))
 
 

@@ -169,6 +169,14 @@ class Replacements:
         cycle = self.cycle(name)
         return [part for part in rewriting.walk(expr) if name_of(part) in cycle]
 
+    def is_past_its_end(self, entry: Basic, situation: Situation) -> bool:
+        """As Q[0] is, where a recurrence starts from Q[1]."""
+        if not self.defines(entry) or (here := self.position(entry)) is None:
+            return False
+        ends = (self.position(r.left) for r in self.rules[name_of(entry)] if not r.variables)
+        margins = [end - here - 1 for end in ends if end is not None]
+        return bool(margins) and situation.holds(*margins)
+
     def ends_soon(self, entry: Basic, situation: Situation, steps: int = _FEW_STEPS) -> bool:
         """Whether a few unfoldings lead to the boundary."""
         if not steps or not (rule := self.rule(entry, replace(situation, doubts=[]))):

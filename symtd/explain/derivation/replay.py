@@ -27,6 +27,7 @@ from symtd.explain.derivation.replacements import (
 )
 from symtd.explain.derivation.rewriting import add, form, inside, mul, replaced
 from symtd.explain.derivation.situations import Situation, relations
+from symtd.explain.derivation.timing import STATES
 from symtd.explain.derivation.transcription import MARK_AT, MARK_NAME, MARKS, Transcriber
 from symtd.kernel import certificate as steps
 from symtd.kernel import points
@@ -203,7 +204,7 @@ class _Replay:
             path = replace(path, uses=(*path.uses, *cited))
             why = step_reasons.of_moves(own, self._rulebook, [use.fact for use in cited][:1])
             unfolds = all(isinstance(move, steps.Unfold) for _, move in own)
-            path = self._arrived(path, number, new, None if unfolds else why)
+            path = self._arrived(path, number, new, why if own else None, unfolds)
             path = _boundary_joined(path, number) if unfolds else path
         return path
 
@@ -215,16 +216,23 @@ class _Replay:
             path = self._arrived(path, number, rules.translate(side, values, path.goal.scope, True))
         return path
 
-    def _arrived(self, path: _Path, number: int, side: Polynomial, why: Why | None = None) -> _Path:
-        """Without a reason, definitions are unfolded one at a time, and the rest is described."""
+    def _arrived(
+        self,
+        path: _Path,
+        number: int,
+        side: Polynomial,
+        why: Why | None = None,
+        unfolds: bool = True,
+    ) -> _Path:
+        """Definitions are unfolded one at a time, where they stand. The rest is one line."""
         situation = self._here(path)
         target = self._formula(path, side)
         *earlier, last = path.work[number]
         settled = (*earlier, last._replace(formula=situation.settled(last.formula)))
         path = _with_lines(_with_side(path, number, side), number, settled)
         stepping = {name_of(p) for p in rewriting.walk(path.work[number][-1].formula)}
-        while why is None and (values := self._unfolded(path, number, target, stepping)):
-            stepping -= set(map(name_of, values))
+        while unfolds and (values := self._unfolded(path, number, target, stepping)):
+            stepping, why = stepping - set(map(name_of, values)), None
             line = situation.settled(replaced(path.work[number][-1].formula, values))
             path = _written(path, number, line, values_of(values, self._rulebook))
         before = path.work[number][-1].formula
@@ -334,7 +342,7 @@ class _Replay:
         path = replace(path, uses=(*path.uses, use) if fact.shown else path.uses)
         if instance.rewrites:
             again = step_reasons.of_moves(undone, self._rulebook, ())
-            path = self._arrived(path, number, path.sides[number], again)
+            path = self._arrived(path, number, path.sides[number], again, unfolds=False)
         return path
 
     def _instances(self, goal: Goal, fact: _Fact, instance: steps.Instance) -> Sides:
@@ -534,7 +542,8 @@ def _stated_as(fact: _Fact) -> _Fact:
     """One that only restates the lemma that it uses gives way to that lemma."""
     uses = [use.fact for case in fact.cases for use in case.uses]
     if len(uses) == 1 == len(fact.cases) and fact not in (inner := uses[0]).rests_on():
-        is_same = all(map(alike, inner.shown, fact.shown))
+        first = dict.fromkeys({*inner.points.values()} - {*fact.points.values()}, STATES[0])
+        is_same = all(map(alike, (_at_points(side, first) for side in inner.shown), fact.shown))
         is_alone = all(
             other is inner or inner not in other.rests_on() for other in inner.rests_on()
         )

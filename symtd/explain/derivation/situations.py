@@ -95,6 +95,15 @@ class Situation:
                     needed.append(margin)
         return needed
 
+    def needed_to_divide(self, expr: Basic) -> list[Linear]:
+        """What is not known, but would keep an index in a denominator from 0."""
+        below = (
+            (form(part.base), there)
+            for part, there in self.places(expr)
+            if part.is_Pow and part.exp.is_negative and there._is_index([part.base])
+        )
+        return [n - 1 for n, there in below if not (there.holds(n - 1) or there.holds(-n - 1))]
+
     def is_free(self, value: Linear) -> bool:
         return all(meant(name) in self.free for name in value.variables)
 

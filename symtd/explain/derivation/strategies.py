@@ -26,7 +26,12 @@ from symtd.explain.derivation.algebra import UnfitError
 from symtd.explain.derivation.blackboard import Blackboard, KnownEquation
 from symtd.explain.derivation.chains import Why
 from symtd.explain.derivation.collecting import collected
-from symtd.explain.derivation.fact_moves import use_facts, use_facts_in_part, use_premises
+from symtd.explain.derivation.fact_moves import (
+    cancel_fractions,
+    use_facts,
+    use_facts_in_part,
+    use_premises,
+)
 from symtd.explain.derivation.recursions import ProvedRule
 from symtd.explain.derivation.replacements import (
     Replacement,
@@ -48,6 +53,7 @@ Sides = Sequence[Expr]
 KEEPING_NAMES: tuple[Move, ...] = (
     name_moves.put_in_constants,
     use_premises,
+    cancel_fractions,
     name_moves.align_recurrences,
     name_moves.align_sums_by_name,
     sum_moves.align_ranges,
@@ -201,10 +207,11 @@ class Prover:
             # One step before the start the sums are often empty, which is the easiest base.
             wider = replace(situation, conditions=frozenset(c + (c in starts) for c in conditions))
             board = Blackboard(sides, wider.assuming(-starts[0] - 1).pinned(variable), prover)
+            entries = [place for side in board.sides for place in board.situation.places(side)]
             is_easy = not any(map(wider.needed_for_a_value, sides)) and prover.work(
                 board, _AT_A_BOUNDARY
             )
-            if is_easy:
+            if is_easy and not any(self.rulebook.is_past_its_end(*p) for p in entries):
                 return self.by_induction(sides, wider, variable, sign, moves, False)
         earlier = [
             index(form(variable) - sign * n)

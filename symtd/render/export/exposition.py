@@ -70,14 +70,14 @@ def _verification(lesson: Lesson) -> Iterator[Span]:
         yield " The claim is not proved."
     if result.horizons:
         if result.source and result.source.statement.is_about_mdp:
-            yield " Both sides agree exactly in small random MDPs "
+            yield " Both sides agree exactly in small random MDPs"
         else:
-            yield " Both sides expand from the definitions to the same polynomial "
+            yield " Both sides expand from the definitions to the same polynomial"
         if presented_evidence.has_horizon(theorem := result.theorem or lesson.theorem):
             span = presented_evidence.horizon_span(result.horizons).replace("..", r", \dots, ")
-            yield from ("for ", Math(f"T = {span}"))
-        else:
-            yield presented_evidence.reach_without_horizon(theorem, result.horizons)
+            yield from (" for ", Math(f"T = {span}"))
+        elif result.source and result.source.statement.indices:
+            yield f" {presented_evidence.reach_without_horizon(theorem, result.horizons)}"
         yield "." if result.status is Status.PROVED else "; nothing is claimed beyond that."
     links = [link.status for chain in lesson.links for link in chain]
     if checked := links.count(Status.CHECKED):

@@ -19,6 +19,7 @@ from symtd.render.export.document import (
 from symtd.render.export.passages import Passages
 from symtd.render.narration import NO_ARGUMENT, Narrator
 from symtd.render.prose import Span, Strong
+from symtd.statement.mdp_vocabulary import point_sort
 
 
 def found_sections(passages: Passages, earlier_lemmas: int) -> Iterator[Section]:
@@ -36,10 +37,9 @@ class _FoundProof:
     def sections(self) -> Iterator[Section]:
         lemmas, proofs = self._argument.lemmas, self._argument.theorem
         if lemmas:
-            standing = [Paragraph(["The theorem's conditions on values hold here too."])]
-            yield Section(
-                ["Lemmas" if len(lemmas) > 1 else "A lemma"], standing * bool(self._always)
-            )
+            always = self._passages.lead_in(self._always).prose[:-1]
+            standing = [Paragraph([*always, ", as in the theorem:"])] if self._always else []
+            yield Section(["Lemmas" if len(lemmas) > 1 else "A lemma"], standing)
         for lemma in lemmas:
             title, reference = self._narrator.words(lemma.title), self._narrator.references[lemma]
             statement = Assertion("Lemma", title, [*self._statement(lemma)], reference)
@@ -54,7 +54,8 @@ class _FoundProof:
     def _statement(self, lemma: Demonstration) -> Iterator[Block]:
         passages = self._passages
         left, right = map(passages.printer.as_it_is, lemma.claim.args)
-        yield passages.lead_in(lemma.given)
+        points = sorted(filter(point_sort, lemma.claim.free_symbols), key=str)
+        yield passages.lead_in(lemma.given, [point for point in points if point.is_Symbol])
         yield passages.display(
             [Row(left, "=", right)], [*lemma.given, *self._always], numbered=True
         )

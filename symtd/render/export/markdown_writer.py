@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
 from symtd.render import tex
 from symtd.render.export import mdp_figure
@@ -19,45 +20,47 @@ from symtd.render.export.document import (
 )
 from symtd.render.prose import Math, Prose, Span, Strong
 
+Numbers = Iterator[int] | None  # for the displays that get one
 _ROOM = 42  # ems: a README on GitHub
 
 
 def markdown(documents: Sequence[Document]) -> str:
-    return "\n\n".join(part for document in documents for part in _document(document)) + "\n"
+    numbers = count(1)
+    return "\n\n".join(part for each in documents for part in _document(each, numbers)) + "\n"
 
 
-def blocks(items: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, items))
+def blocks(items: Iterable[Block], numbers: Numbers = None) -> str:
+    return "\n\n".join(_block(item, numbers) for item in items)
 
 
-def _document(document: Document) -> Iterator[str]:
+def _document(document: Document, numbers: Numbers) -> Iterator[str]:
     yield f"# {_prose(document.title)}"
     for section in document.sections:
         if section.heading != "none":
             yield f"{'##' if section.heading == 'own line' else '###'} {_prose(section.title)}"
-        yield from map(_block, section.blocks)
+        yield from (_block(block, numbers) for block in section.blocks)
     yield _prose(document.verification)
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, numbers: Numbers) -> str:
     match block:
         case Paragraph(prose):
             return _prose(prose).strip()
         case Display():
-            return _display(block)
+            return _display(block, next(numbers) if numbers and block.numbered else None)
         case SymbolTable(entries):
             return "\n".join(f"- {_span(symbol)}: {_prose(words)}" for symbol, words in entries)
         case Grid():
             return _table(block)
         case Assertion():
-            return _assertion(block)
+            return _assertion(block, numbers)
     return mdp_figure.in_markdown(block, _span)
 
 
-def _assertion(assertion: Assertion) -> str:
+def _assertion(assertion: Assertion, numbers: Numbers) -> str:
     title = _prose(assertion.title)
     opening = f"**{assertion.name}** ({title})." if title else f"**{assertion.name}.**"
-    return f"{opening} {blocks(assertion.blocks)}"
+    return f"{opening} {blocks(assertion.blocks, numbers)}"
 
 
 def _table(grid: Grid) -> str:
@@ -71,13 +74,14 @@ def _table(grid: Grid) -> str:
     return "\n".join(lines)
 
 
-def _display(display: Display) -> str:
+def _display(display: Display, number: int | None) -> str:
     lines = aligned(display.rows, _ROOM)
     if len(lines) == 1 and not lines[0].remark:
         body = f"{lines[0].left} {lines[0].right}".strip()
     else:
         rows = " \\\\\n".join(text for text, _ in with_remarks(lines, _ROOM, _text))
         body = f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
+    body += f"\n\\tag{{{number}}}" if number else ""
     comments = [f"<!-- symtd: assume {_math(text)} -->" for text in display.assumptions]
     return "\n\n".join(filter(None, ["\n".join(comments), f"$$\n{_math(body)}\n$$"]))
 

@@ -114,7 +114,7 @@ class Passages:
             if any(isinstance(part, mdp.StateValue | mdp.ActionValue) for part in parts):
                 yield from (", and ", Math(f"v_{{{name}}}"), " and ", Math(f"q_{{{name}}}"))
                 yield from (" are its true values, for a discount ", Math(r"0 \le \gamma < 1"))
-            yield ". "
+            yield from [". Likewise for ", *_listed(policies[1:]), ". "] if policies[1:] else [". "]
         if any(isinstance(part, mdp.Score | mdp.Slope) for part in parts):
             yield from ("The derivative ", Math(r"\nabla"), " is by a parameter of the policy. ")
 
@@ -138,7 +138,9 @@ class Passages:
     def claim(self) -> Iterator[Block]:
         """A claim that is not known to hold has a question mark on its `=`."""
         row = self.equation(self.theorem.claim)
-        yield self.lead_in([*self.lesson.given, *self.lesson.conditions])
+        free = (u.expr for u in uses(self.theorem.claim) if u.expr.is_Symbol and not u.bound)
+        points = sorted(set(filter(mdp.point_sort, free)), key=lambda p: (p.name[0] != "s", p.name))
+        yield self.lead_in([*self.lesson.given, *self.lesson.conditions], points)
         if self.result.status in (Status.PROVED, Status.CHECKED):
             yield self.display([row], [*self.lesson.given, *self.lesson.conditions], True)
         else:
@@ -158,7 +160,7 @@ class Passages:
         given = [c for c in self.theorem.given if any(use.name in named for use in uses(c))]
         return [*given, *self.lesson.conditions]
 
-    def lead_in(self, given: Sequence[Basic]) -> Paragraph:
+    def lead_in(self, given: Sequence[Basic], points: Sequence[Basic] = ()) -> Paragraph:
         about_entries = (
             c for c in self.result.conditions if any(as_entry(u.expr) for u in uses(c))
         )
@@ -166,7 +168,9 @@ class Passages:
         everywhere = [
             c for c in given if c not in divisors and (binary_name(c) or _bounds_a_sequence(c))
         ]
-        here = self.conditions([c for c in given if c not in everywhere and c not in divisors])
+        plain = [c for c in given if c not in everywhere and c not in divisors]
+        every: list[Prose] = [[f"every {mdp.point_sort(p)} ", self.math(p)] for p in points]
+        here = prose.listed([*every, *([Math(text)] for text in self.printer.conditions(plain))])
         clauses = [
             ["with ", *self.conditions(conditions), where]
             for conditions, where in (

@@ -180,7 +180,11 @@ class Traversal:
         base, exponent = self._at_least(Binding.ATOM, expr.base), self._script(expr.exp)
         short = re.fullmatch(r"\d+|\w", exponent)
         template = self._dialect.power if short else self._dialect.long_power
-        if as_entry(expr.base) and self._notation.is_taken(template % (base.text, exponent)):
+        # `c_t^n` would look like an entry with two indices.
+        is_bare = self._dialect.is_tex and not expr.exp.is_Number and base.text.endswith("}")
+        if as_entry(expr.base) and (
+            is_bare or self._notation.is_taken(template % (base.text, exponent))
+        ):
             base = self._enclosed(base, self._dialect.brackets)
         return _Part(template % (base.text, exponent), Binding.RAISED, base.height)
 
