@@ -14,7 +14,7 @@ from symtd.outcome import verify
 from symtd.render.terminal import Screen
 from symtd.theorems import theorem
 from tests.cases.identities import CASES
-from tests.cases.vocabulary import n
+from tests.cases.vocabulary import C, Q, h, n
 from tests.render.awkward import RETURN, STEP, G, R, T, c, discounted, eq, gamma, k, t
 
 LABELLED = {c.name: Theorem(c.name, c.claim, c.where, c.given) for c in CASES if c.holds}
@@ -177,3 +177,23 @@ def test_a_worked_example_has_numbers_for_limits_and_no_wall_of_min():
 def test_pages_number_their_equations_and_slides_reveal_a_chain():
     assert r"\begin{equation}" in symtd.export(theorem("gae"), up_to=2)
     assert r"\uncover<3->" in symtd.export(theorem("gae"), "beamer", 2)
+
+
+def test_markdown_numbers_its_definitions_theorem_and_lemmas():
+    text = symtd.export(theorem("gae"), "markdown", 2)
+    assert [f"\\text{{({number})}}" in text for number in (1, 2, 3, 4)] == [True] * 3 + [False]
+
+
+def test_a_recurrence_with_a_range_is_shown_on_its_side_of_the_boundary():
+    where = [eq(G[t, t], 0), eq(G[t, h], R[t] + G[t + 1, h])]
+    result = symtd.prove(eq(G[0, T], Sum(R[k], (k, 0, T - 1))), where, [T >= 1, t >= 0, t <= T])
+    assert "for 0 ≤ t ≤ T, t ≤ h - 1" in repr(result)
+
+
+def test_a_weighted_average_cancels_its_denominator_and_needs_no_lemma():
+    where = [
+        *(eq(C[0], 0), eq(C[n], C[n - 1] + c[n])),
+        *(eq(Q[1], R[1]), eq(Q[n], Q[n - 1] + c[n] / C[n] * (R[n] - Q[n - 1]))),
+    ]
+    argument = symtd.prove(eq(C[n] * Q[n], Sum(c[k] * R[k], (k, 1, n))), where, [n >= 1]).argument
+    assert not argument.lemmas and "cancel" in map(str, argument.theorem[0].reasons)

@@ -13,6 +13,7 @@ from symtd.errors import Phrase
 from symtd.explain.argument import Calculation
 from symtd.explain.derivation import algebra, rewriting
 from symtd.explain.derivation.algebra import normal
+from symtd.explain.derivation.collecting import collected
 from symtd.explain.derivation.replacements import Replacements, name_of
 from symtd.explain.derivation.rewriting import form, index, inside, replaced, spelled
 from symtd.explain.derivation.situations import Situation, relations
@@ -21,6 +22,7 @@ from symtd.statement.integers import tightened
 from symtd.statement.mdp_vocabulary import Mean, Slope, Total
 from symtd.statement.regions import essential
 
+_EVIDENT = 6  # symbols in a side that needs no line between it and the other
 Link = tuple[Expr, Phrase]
 _CASES = (sympy.Piecewise, sympy.KroneckerDelta, sympy.Min, sympy.Max)
 
@@ -62,6 +64,10 @@ def calculation(
     left, right = work
     if right[-1].is_loose and not gap(left[-1].formula, right[-1].formula):
         right = [*right[:-1], right[-1]._replace(formula=left[-1].formula)]
+    ends = left[-1].formula, right[-1].formula
+    is_bare = len(left) == len(right) == 1 and not alike(*ends) and not gap(*ends)
+    if is_bare and min(map(rewriting.size, ends)) > _EVIDENT:
+        left, right = (_multiplied_out(lines[0], case) for lines in work)
     links = [(line, why.forwards) for line, why, _ in left[1:]]
     meeting = left[-1].formula, right[-1].formula
     if not alike(*meeting):
@@ -83,12 +89,21 @@ def calculation(
     return Calculation(left[0].formula, tuple(links), given, marks)
 
 
+def _multiplied_out(first: Line, case: Situation) -> list[Line]:
+    """A claim that is school algebra alone is still owed the form in which its sides agree."""
+    line = collected(normal(first.formula), case, first.formula)
+    why = Why.of("multiply out", "factor")
+    return [first] if alike(line, first.formula) else [first, Line(line, why)]
+
+
 def _without_detours(start: Expr, links: Sequence[Link]) -> list[Link]:
     """What is done on one side may be undone on the way to the other."""
     kept: list[Link] = []
     for link in links:
         lines = [start, *(line for line, _ in kept)]
         same = next((n for n, line in enumerate(lines) if line == link[0]), None)
+        if link[1].parts == (rewriting.equation(lines[-1], link[0]),):
+            link = link[0], Phrase("by definition")
         kept = [*kept, link] if same is None else kept[:same]
     return kept
 

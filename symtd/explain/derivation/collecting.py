@@ -114,12 +114,29 @@ def _filled(
     sizes = set(map(abs, body.values()))
     sign = (-1 if max(body.values()) < 0 else 1) * (min(sizes) if len(sizes) == 1 else Fraction(1))
     rest = algebra.times(algebra.without(body, outside), {(): 1 / sign})
+    moving = algebra.shared(rest)
+    if (
+        len(rest) > 1
+        and isinstance(shell, Sum)
+        and _is_coefficient(rates := algebra.without(rest, moving))
+    ):
+        whole = _filled(shell, (), {algebra.joined(outside, moving): sign}, situation, origins)
+        return rewriting.product(_gathered(rates, situation, origins), whole)
     chances = tuple(item for item in algebra.shared(rest) if isinstance(meant(item[0]), _CHANCES))
     chances *= isinstance(shell, Total) and len(rest) > 1
     inner = _collected(algebra.without(rest, chances), within, origins)
     inner = rewriting.mul(_term(chances, Fraction(1), within, origins), inner)
     return rewriting.product(
         _term(outside, sign, situation, origins), replaced(shell, {_HOLE: inner})
+    )
+
+
+def _is_coefficient(polynomial: Terms) -> bool:
+    """Such as 1 - γ, which stands before its sum."""
+    factors = (item for monomial in polynomial for item in monomial)
+    return all(
+        _is_rate(meant(a)) and not meant(a).is_integer and not n.terms and n >= ONCE
+        for a, n in factors
     )
 
 

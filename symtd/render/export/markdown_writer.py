@@ -81,7 +81,7 @@ def _display(display: Display, number: int | None) -> str:
     else:
         rows = " \\\\\n".join(text for text, _ in with_remarks(lines, _ROOM, _text))
         body = f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
-    body += f"\n\\tag{{{number}}}" if number else ""
+    body += f"\n\\qquad \\text{{({number})}}" if number else ""  # GitHub mangles \tag
     comments = [f"<!-- symtd: assume {_math(text)} -->" for text in display.assumptions]
     return "\n\n".join(filter(None, ["\n".join(comments), f"$$\n{_math(body)}\n$$"]))
 
