@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -20,11 +21,22 @@ from symtd.statement.from_sympy.letter_ranges import Setting
 from symtd.statement.from_sympy.names import free_names
 from symtd.statement.from_sympy.reader import SympyStatement, read_claim, relevant
 from symtd.statement.proposition import Proposition
-from symtd.statement.terms import Apply, Named, Term
+from symtd.statement.terms import HORIZON, Apply, Named, Term
 from symtd.statement.to_sympy import to_sympy
 
 if TYPE_CHECKING:
     from symtd.statement.finite_mdp import FiniteMdp
+
+_EARLY_START = "which only the range of another letter admits. Add T >= 1 or T >= 0 to `given`"
+_LIMITS_EQUATIONS = (
+    "if the equations in {letter} hold only for {stated}. To mean that, declare {letter} with its "
+    "range, as in Idx({letter!r}, (first, last)). To mean every {letter}, leave that range out of "
+    "`given`"
+)
+_LIMITS_A_SUM = (
+    "unless {stated} is meant to narrow the claim. The limits already say where {letter} runs, so "
+    "write `given` without {letter}"
+)
 
 
 @dataclass(frozen=True)
@@ -82,10 +94,23 @@ def decide(
 ) -> Outcome:
     """A line of a proof is decided in the `setting` of its theorem."""
     found = _decided(theorem, up_to, on_horizon, setting)
-    if found.status is not Status.REFUTED or not (found.source and found.source.setting.doubtful):
+    if not (found.source and found.refutation):
         return found
     # A range that could be meant in two ways never refutes a claim by itself.
-    ranged = found.source.setting
+    if found.source.may_start_at_one and int(str(found.refutation.values[HORIZON])) < 1:
+        later = Ge(found.source.names.variable(HORIZON), 1, evaluate=False)
+        with suppress(InputError):
+            other = decide(replace(theorem, given=(*theorem.given, later)), up_to, None, setting)
+            return other if other.refutation else _ambiguous(found, _EARLY_START)
+    return _in_either_reading(found, found.source.setting, theorem, up_to)
+
+
+def _in_either_reading(
+    found: Outcome, ranged: Setting, theorem: Proposition, up_to: int
+) -> Outcome:
+    """A refutation stands if there is one when doubtful ranges narrow the claim instead."""
+    if not ranged.doubtful:
+        return found
     try:
         other = _decided(theorem, up_to, None, ranged.without_doubtful())
     except InputError:
@@ -95,13 +120,14 @@ def decide(
         if (first.left, first.right, first.values) == (second.left, second.right, shared):
             return replace(found, refutation=replace(first, values=second.values))
         return other
-    letter = min(ranged.doubtful)
-    stated = sorted(str(c) for c in ranged.only_ranges if letter in free_names(c))
-    reason = (
-        f"{found.reason}, if the equations in {letter} hold only for {', '.join(stated)}. "
-        f"To mean that, declare {letter} with its range, as in Idx({letter!r}, (first, last)). "
-        f"To mean every {letter}, leave that range out of `given`"
-    )
+    letter = min(ranged.doubtful & ranged.general or ranged.doubtful)
+    stated = ", ".join(sorted(str(c) for c in ranged.only_ranges if letter in free_names(c)))
+    reading = _LIMITS_EQUATIONS if letter in ranged.general else _LIMITS_A_SUM
+    return _ambiguous(found, reading.format(letter=letter, stated=stated))
+
+
+def _ambiguous(found: Outcome, reading: str) -> Outcome:
+    reason = f"{found.reason}, {reading}"
     return replace(found, status=Status.UNDECIDED, reason=reason, conditions=(), refutation=None)
 
 

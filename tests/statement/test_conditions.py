@@ -173,6 +173,35 @@ def test_a_range_on_two_letters_limits_an_equation_that_has_one():
     assert symtd.prove(eq(c[-1], Q[0, T] - a[0] + a[-1]), where, triangle).status == "undecided"
 
 
+def test_a_range_on_a_summed_letter_does_not_narrow_the_claim():
+    claim, where = eq(Product(d[k], (k, t, T - 1)), 0), [eq(d[T - 1], 0)]
+    inside = [t >= 0, T >= 1, k >= t, k <= T - 1]
+    result = symtd.prove(claim, where, [*inside, t <= T])
+    assert result.status == "undecided" and "write `given` without k" in result.reason
+    assert symtd.prove(claim, where, [*inside, t < T]).status == "proved"
+    assert symtd.prove(claim, [], [*inside, t <= T]).status == "refuted"
+
+
+def test_a_range_on_another_letter_does_not_refute_at_a_horizon_of_zero():
+    claim, up_to_horizon = eq(Product(a[j], (j, 0, T - 1)), 0), [k >= 0, k <= T]
+    where = [eq(a[0], c[0]), eq(c[k], 0)]
+    result = symtd.prove(claim, where, up_to_horizon)
+    assert result.status == "undecided" and "Add T >= 1 or T >= 0" in result.reason
+    assert symtd.prove(claim, where, [*up_to_horizon, T >= 0]).counterexample["T"] == 0
+    assert symtd.prove(claim, where[1:], [*up_to_horizon]).status == "refuted"
+
+
+def test_a_declaration_limits_the_boundary_that_its_range_is_tied_to():
+    where = [eq(Q[j, j], v[j]), eq(Q[m, j], Q[m + 1, j])]
+    assert symtd.prove(eq(Q[2, 2], v[2]), where, [m < j]).status == "proved"
+    assert symtd.prove(eq(Q[1, 1], v[1]), where, [m < j]).status == "undecided"
+
+
+def test_a_claim_only_about_times_before_the_start_is_undecided():
+    mean = mdp.Policy("pi").E(mdp.R[t + 1], mdp.S[t])
+    assert symtd.prove(eq(2 * mean, mean + mean), given=[t < 0]).status == "undecided"
+
+
 s, s2, reward, V = mdp.State("s"), mdp.State("s2"), mdp.Reward("reward"), Function("V")
 MEAN_OF = mdp.Policy("pi").E
 

@@ -57,6 +57,8 @@ class Examination:
         self._found: Counterexample | None = None
         self._before = inf  # the horizon of that counterexample
         self._laboratory: Laboratory | None = None
+        self._early: UndecidedError | None = None  # about an instance before time 0
+        self._has_compared = False
         try:
             instances = (self._points(horizon) for horizon in self._horizons(LAST_HORIZON))
             if (first := next(chain.from_iterable(instances), None)) is None:
@@ -76,6 +78,8 @@ class Examination:
                 return self.search()
             if self._void:
                 raise self._void
+        if self._early and not self._has_compared:
+            raise UndecidedError("the claim has no value: ", self._early.reason)
         if isinstance(self._obstacle, DiscountError) and not self._agreed:
             raise UndecidedError("the claim has no value: ", self._obstacle.reason)
         return None
@@ -153,6 +157,7 @@ class Examination:
                         continue
                     self._obstacle = error
                     return
+                self._has_compared = True
                 if trial.left != trial.right:
                     if trial.refutes or patient:
                         self._pursue(laboratory, horizon, point, size, trial)
@@ -162,6 +167,7 @@ class Examination:
     def _is_outside(self, error: UndecidedError, point: Point) -> bool:
         """Time starts at 0 without saying. Any other instance without a value is noted."""
         if isinstance(error, BeforeStartError) and min(point.values(), default=0) < 0:
+            self._early = self._early or error
             return True
         by_chance = isinstance(error, UnsuitableError | ZeroDenominatorError)
         if isinstance(error, NoValueError) and not by_chance:

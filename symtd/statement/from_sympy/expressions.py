@@ -197,7 +197,7 @@ class ExpressionReader:
             return bool(conditions and pieces(when_all(conditions, bindings, ZERO, ONE), limits))
 
         for stated in self.sum_ranges.get(name_of(symbol), ()):
-            if leaves([stated]):
+            if all(use.expr in bindings for use in uses(stated)) and leaves([stated]):
                 self.unmet[f"{stated}, which {expr} does not keep to"] = None
         if not leaves(declared := self.names.declared_range(symbol, expr)):
             return body

@@ -19,7 +19,7 @@ class Setting:
     # For each equation of `where` and each condition on values. No range means every integer.
     ranges: Mapping[Basic, tuple[Basic, ...]] = field(default_factory=dict)
     only_ranges: frozenset[Basic] = frozenset()  # those in `given` that do not narrow the claim
-    # Letters whose range in `given` may be left over from another claim, and not meant for `where`.
+    # Letters whose range in `given` may be left over from another claim, or meant for this one.
     doubtful: frozenset[str] = frozenset()
     general: frozenset[str] = frozenset()  # the letters that stand for every integer somewhere
 
@@ -30,14 +30,17 @@ class Setting:
 
 
 class LetterRanges:
-    """A condition on a letter that the claim lacks is a range for whatever has that letter."""
+    """A condition on a letter that the claim lacks is a range for whatever has that letter.
+
+    It never narrows the claim, even to where that range is not empty.
+    """
 
     def __init__(
         self, conditions: Sequence[Basic], own: set[str], general: frozenset[str], names: Names
     ) -> None:
         self._names = names
-        self._general = general
         self._summed = names.summed - own - general
+        self._general = general | self._summed
         self._letters = {condition: free_names(condition) for condition in conditions}
         self.of_claim = [c for c, letters in self._letters.items() if not letters & self._general]
         self.only_ranges = frozenset(conditions) - {*self.of_claim}
@@ -56,7 +59,9 @@ class LetterRanges:
         conditions = list(self._letters)
         others = self._general.union(*(each for each in siblings if each & ranged)) - {*letters}
         for lacked in sorted(others) if ranged else ():
-            conditions = _for_some(self._names.objects[lacked], conditions)
+            if lacked in free_names(*conditions):
+                conditions += self._names.declared_range(lacked, subject)
+                conditions = _for_some(self._names.objects[lacked], conditions)
         found = [c for c in conditions if free_names(c) & ranged]
         for condition in found:
             for other in sorted(free_names(condition) & self._general - ranged):

@@ -43,6 +43,7 @@ class SympyStatement:
     conditions: tuple[Basic, ...]  # denominators that must not vanish
     setting: Setting = field(default_factory=Setting)
     idle: Mapping[str, Fraction] = field(default_factory=dict)  # for unread names that cannot be 0
+    may_start_at_one: bool = False  # whether only the range of another letter takes T below 1
 
 
 def read_claim(
@@ -95,7 +96,7 @@ class _Reading:
         )
         for equation in where:
             common_shape(equation.args, equation)
-        self._given = Assumptions()
+        self._given, self._may_start_at_one = Assumptions(), False
         for condition in self._stated:
             self._given.add(condition, names)
         self._in_claim = free_names(claim)
@@ -146,9 +147,8 @@ class _Reading:
         for subject, found in letters.items():
             if subject not in ranges:
                 ranges[subject] = scopes.range_of(subject, found, siblings.get(subject, ()))
-        doubtful = (
-            outer.doubtful | (free_names(*scopes.only_ranges) & general) - meant - outer.general
-        )
+        doubtful = outer.doubtful | free_names(*scopes.only_ranges) - own - meant - outer.general
+        doubtful &= general | names.summed | outer.doubtful
         return scopes, Setting(frozenset(own), ranges, scopes.only_ranges, doubtful, general)
 
     def _at_one_value(self) -> list[str]:
@@ -215,6 +215,7 @@ class _Reading:
             tuple(sympy.Ne(base, 0, evaluate=False) for base in dict.fromkeys(written)),
             self._setting,
             {name: value for name, value in simplest.items() if value and name not in used},
+            self._may_start_at_one,
         )
 
     def _used(self) -> set[str]:
@@ -312,6 +313,7 @@ class _Reading:
         horizon = self._names.objects.get(HORIZON)
         if horizon in free and None in map(_least_horizon, found):
             self._state(first := sympy.Ge(horizon, self._first_horizon(), evaluate=False))
+            self._may_start_at_one = first.rhs != 1
             return regions([*conditions, first], free)
         return found
 
