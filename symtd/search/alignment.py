@@ -87,7 +87,7 @@ class Aligner:
                 )
                 while any(moved(position, choose(forms[position])) for choose in choices):
                     pass
-            moves = _same_ranges(forms)
+            moves = same_ranges(forms)
             if not [position for position in range(len(forms)) if moved(position, moves)]:
                 return forms, taken
 
@@ -141,7 +141,7 @@ def _spare_factors(form: Polynomial) -> Moves:
     return {atom: Peel(top=False, if_sure=True) for atom in products if not is_random(atom)}
 
 
-def _same_ranges(forms: Sequence[Polynomial]) -> Moves:
+def same_ranges(forms: Sequence[Polynomial]) -> Moves:
     """Of ranges over like terms that differ by a constant at one end, shorten the longer."""
     groups: dict[tuple[Hashable, Peel], list[tuple[int, Atom]]] = {}
     for atom in sorted({a for form in forms for b in form.atoms for a in within(b)}):

@@ -143,6 +143,7 @@ class Search:
         for direction in ready + shrinking:
             align = Frontier.level(gap, self.mover, direction).moves
             yield partial(self.rewrite, align, partial(induct, self, direction), gap, scope)
+        from symtd.search.alignment import same_ranges
         from symtd.search.generalisation import Generaliser
         from symtd.search.self_reference import SelfReference
 
@@ -151,7 +152,9 @@ class Search:
                 gap, scope
             )
         closed: Moves = {atom: move for atom, _ in nested(gap) if (move := self.mover.unroll(atom))}
-        for moves in remedies + ([] if closed in [{}, *remedies] else [closed]):
+        for last in (closed, same_ranges([gap])):
+            remedies += [] if last in [{}, *remedies] else [last]
+        for moves in remedies:
             yield partial(apply, self.rules, moves, self.solve, gap, scope)
         if narrow := narrowest(gap, scope, _MANY_VALUES):
             yield partial(split, narrow - 1, partial(self.solve, gap), scope)

@@ -11,6 +11,7 @@ from tests.cases.vocabulary import (
     TRACE,
     E,
     G,
+    Q,
     R,
     T,
     a,
@@ -19,6 +20,7 @@ from tests.cases.vocabulary import (
     d,
     eq,
     gamma,
+    j,
     k,
     lam,
     n,
@@ -140,3 +142,11 @@ def test_true_online_with_a_terminal_state():
     case = next(case for case in CASES if case.name == "online.true_online")
     terminal = eq(IndexedBase("x")[T], 0)
     assert symtd.prove(case.claim, [terminal, *case.where], case.given, 3).status == "proved"
+
+
+def test_a_square_of_entries_loses_its_last_row_and_column():
+    def square(last):
+        return Sum(Q[j, k], (k, 0, last), (j, 0, last))
+
+    edges = Q[T, T] + Sum(Q[k, T] + Q[T, k], (k, 0, T - 1))
+    assert symtd.prove(eq(square(T), square(T - 1) + edges)).status == "proved"
