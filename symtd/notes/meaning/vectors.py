@@ -117,6 +117,13 @@ def vector_names(equations: Sequence[tuple[Term, Term]], notation: EntityTable) 
         shapes.require(v for p in parts if isinstance(p, terms.Dot) for v in (p.left, p.right))
         for group in groups:
             shapes.require(group if any(map(shapes.is_vector, group)) else ())
+    for product in (part for part in parts if isinstance(part, terms.Mul)):
+        weights = (
+            f for f in product.factors if shapes.is_vector(product) and not shapes.is_vector(f)
+        )
+        for entity in (notation[symbol.name] for f in weights for symbol in _outside_dots(f)):
+            if is_capital(entity.template):  # with no index and no argument
+                raise UndecidedError(f"{entity.template} may be a matrix")
     return frozenset(shapes.known)
 
 

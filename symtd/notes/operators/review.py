@@ -63,6 +63,16 @@ class Reviewer:
         heads = {name.head for name in names(parse(rule.right))} & _VALUES
         return rule.symbol.head in _VALUES and any(not self._rules.at(position, h) for h in heads)
 
+    def _unless_borrowed(self, slip: Step, written: WrittenStep) -> Step:
+        """Another section may count or discount its rewards in another way than this one."""
+        usual = (
+            slip.definitions and EveryMdp(replace(written, is_local=True), self._meanings).verdict()
+        )
+        if not (usual and usual.holds):
+            return slip
+        reason = "it holds with the textbook's meanings, but not with those of another section"
+        return replace(slip, status=StepStatus.DOUBTED, reason=reason, mend=None)
+
     def _second_look(self, step: Step, position: Position) -> Step:
         formula = self._outline.formulas[position[0]]
         left, right = formula.chain.sides[position[1] : position[1] + 2]
@@ -93,10 +103,12 @@ class Reviewer:
         if not is_ours or (general and general.holds):
             return general or step
         particular = EveryMdp(written, self._meanings).verdict()
-        if particular and particular.status is not StepStatus.DOUBTED:
+        if particular and particular.holds:
             return particular
-        if general or not is_open:
-            return general or step
+        if slip := particular if particular and particular.mend else general:
+            return self._unless_borrowed(slip, written)
+        if not is_open:
+            return step
         if own or self._rules.is_in_new_scope(position):
             return defined
         return particular or replace(step, reason=reason, comment="")

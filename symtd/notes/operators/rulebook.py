@@ -82,12 +82,13 @@ class Rulebook:
         latest = None if position[1] else self._latest(position)
         return bool(latest and latest.scope != self._formulas[position[0]].scope)
 
-    def at(self, position: Position, head: str) -> list[Rule]:
+    def at(self, position: Position, head: str, is_local: bool = False) -> list[Rule]:
         """The latest definitions and what follows from them, or else those of "…, where"."""
         found: list[_Listed] = []
         scope = self._formulas[position[0]].scope
         for known in self._listed[head].values():
-            before = [x for x in known if x.position < position and (x.lasts or x.scope == scope)]
+            reaching = (x for x in known if (x.lasts and not is_local) or x.scope == scope)
+            before = [x for x in reaching if x.position < position]
             start = max((n for n, listed in enumerate(before) if listed.is_definition), default=0)
             found += before[start : start + 1] + before[start + 1 :][1 - MAX_RULES :]
             if not before:

@@ -40,10 +40,11 @@ class WrittenStep:
     notation: EntityTable
     place: Place
     is_after_discount: bool
+    is_local: bool = False  # what other sections define is left out
 
     @cached_property
     def rules(self) -> Rules:
-        return cache(lambda head: self.rulebook.at(self.position, head))
+        return cache(lambda head: self.rulebook.at(self.position, head, self.is_local))
 
     @cached_property
     def definitions(self) -> Rules:

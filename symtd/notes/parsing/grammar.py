@@ -431,5 +431,6 @@ def _takes_arguments(name: syntax.Name, inside: Tokens) -> bool:
         return letter not in "gp" or not any(token.parts for token in inside) or _is_single(inside)
     if not _is_single(inside):
         return letter in ("V", "Q", "J") and not _is_index(name.subscript)
-    is_bare = len(inside) == 1 and is_letter(written[0]) and letter not in lexicon.RATIOS
+    is_weight = letter in lexicon.RATIOS | (lexicon.PARAMETERS if len(inside) > 1 else set())
+    is_bare = is_letter(written[0]) and not is_weight  # a factor would need no brackets
     return is_bare or is_word(written[0]) or letter_of(written[0]) in lexicon.ARGUMENTS - {"A"}

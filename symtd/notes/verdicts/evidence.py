@@ -48,8 +48,16 @@ def is_rounded(claim: Claim, found: Counterexample) -> bool:
     left, right = found.left, found.right
     if isinstance(left, tuple) or isinstance(right, tuple):
         return False
-    is_close = abs(Fraction(left - right)) <= ROUNDING * max(abs(Fraction(left)), Fraction(1))
+    gap = abs(Fraction(left - right))
+    is_close = gap <= ROUNDING * max(abs(Fraction(left)), Fraction(1))
+    is_close |= any(gap < _last_digit(Fraction(value)) < 1 for value in (left, right))
     return is_close and any(number.denominator > 1 for number in numbers)
+
+
+def _last_digit(value: Fraction) -> Fraction:
+    """A tenth for 1.7, which may be 1.75 cut short."""
+    units = (Fraction(1, 10**places) for places in range(3))
+    return next((unit for unit in units if not value % unit), Fraction(0))
 
 
 def recomputed(claim: Claim, formula: Formula, found: Counterexample) -> Mend | None:
@@ -215,6 +223,8 @@ def _may_lose_quantity(claim: Claim, formula: Formula) -> bool:
 def _may_be_lost(quantities: set[str], mend: Mend, claim: Claim, formula: Formula) -> bool:
     is_alone = len(formula.chain.relations) == 1
     if mend.kind is ChangeKind.SYMBOL:
+        if claim.meanings:
+            return False  # the note's δ may be made of other symbols than the textbook's
         left, right = claim.leaves_by_side
         letters = {claim.notation[name].letter.lower() for name in quantities}
         return not is_alone and not quantities & (left ^ right) and len(letters) == len(quantities)

@@ -174,6 +174,12 @@ class Examiner:
             left = try_reading(start, self._outline.reader)
             if not isinstance(left, str) and holds(replace(claim, left=left)):
                 return "it continues an earlier display than the last: repeat its left side", ""
+        for far in (e for e in claim.defining_equations() if e.formula.scope != formula.scope):
+            if self._textbook.knows(far.entity) and not far.formula.forced:
+                near = [claim.notation[name] for name in sorted(claim.leaves(far.clause.left))]
+                for pair in self._textbook.meanings(far.entity, near, is_endless=False):
+                    if holds(claim.assuming([Meaning(*pair)])):
+                        return f"it holds if {pair[0]}, but not by line {far.place.line}", ""
         beside = [
             f for f in claim.facts if isinstance(f, Range) and f not in formula.context.assumed
         ]
