@@ -96,7 +96,7 @@ class Notation:
             template = _validated(name, template, arity)
             if self.dialect.is_tex or tex.as_text(template):
                 yield template
-        if name[1:] in ("2", "3") and point_sort(expr) and self._is_primed(name):
+        if name[1:] in ("2", "3", "4", "5") and point_sort(expr) and self._is_primed(name):
             yield name[0] + "'" * (int(name[1]) - 1)
         slots = slots.replace(",", ", ") if is_function else slots
         if self.dialect.is_tex or self._chosen:
