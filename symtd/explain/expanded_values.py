@@ -21,9 +21,10 @@ from symtd.statement.from_sympy.where import WhereEquation
 from symtd.statement.proposition import Proposition
 from symtd.statement.terms import ZERO, Term
 from symtd.statement.to_sympy import to_sympy
+from symtd.statement.traversal import subterms
 
 _WORK = 50_000 * STEP  # far more than anything that fits on a page
-_POINTS = 40
+_POINTS, _MOST_PARTS = 40, 400
 
 
 def expanded(
@@ -41,7 +42,7 @@ def expanded(
     for point in points:
         difference = comparison.first_difference(0, [point])
         found = difference and difference.residual.term(factored=False)
-        if difference and not found:
+        if difference and (not found or len([*subterms(found)]) > _MOST_PARTS):
             raise UndecidedError("the expansion is too long to show")
         values.append(expand_mul(to_sympy(found, source.names, evaluate=True)) if found else S.Zero)
     return values

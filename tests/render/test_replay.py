@@ -88,3 +88,10 @@ def test_lemmas_that_need_each_other_are_proved_together():
 def test_reinforce_is_not_proved_by_citing_itself():
     assert "induction hypothesis" in symtd.export(CLAIMS["gradient.reinforce"], "markdown", 2)
     assert "By the product rule" in symtd.export(theorem("reinforce"), "markdown", 2)
+
+
+def test_a_reward_in_brackets_is_read_back_as_a_reward(tmp_path):
+    mean = r"\mathbb{E}_{\pi}[%s \mid S_t = s, A_t = a] = \sum_{s', r} p(s', r \mid s, a) %s"
+    pairs = [("R_{t+1}^2", "(r)^2"), ("2 R_{t+1}", "(2r)")]
+    (tmp_path / "note.md").write_text("\n\n".join(f"$${mean % pair}$$" for pair in pairs))
+    assert [step.status for step in symtd.check_notes(tmp_path / "note.md").steps] == ["proved"] * 2

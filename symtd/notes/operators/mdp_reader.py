@@ -61,7 +61,12 @@ class MdpReader(UnfoldingReader):
         self.textbook: dict[str, None] = {}  # symbols that were given their usual meaning
 
     def _term(self, node: Node, where: Where) -> Term:
+        has_reward = "r" in map(letter_of, where.scope)  # then `(r + 1)` and `2r` are no indices
         match node:
+            case syntax.Terms(signed) if has_reward:
+                return self._sum(signed, where)
+            case syntax.Factors(parts) if has_reward:
+                return self._product(parts, where)
             case syntax.Name(head, (), (), None) if head in where.scope and letter_of(head) == "r":
                 return self._point(head, where)
             case syntax.Name(head, (), (), None) if letter_of(head) in _SORTS:

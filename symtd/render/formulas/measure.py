@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from symtd.render import tex
 
@@ -41,6 +42,7 @@ _SCRIPT, _LETTER_OF_TEXT, _MARGIN = 0.78, 0.52, 1.02
 _ROWS = re.compile(r"\\begin\{\w+\}((?:(?!\\begin).)*?)\\end\{\w+\}")
 
 
+@lru_cache(maxsize=1 << 12)
 def width(formula: str) -> float:
     while table := _ROWS.search(formula):
         rows = [row.split(" & ") for row in table[1].split(r" \\ ")]
