@@ -13,6 +13,7 @@ from symtd.explain.lesson import Lesson
 from symtd.outcome import verify
 from symtd.render.terminal import Screen
 from symtd.theorems import theorem
+from tests.cases import literature
 from tests.cases.identities import CASES
 from tests.cases.vocabulary import C, Q, h, n
 from tests.render.awkward import RETURN, STEP, G, R, T, c, discounted, eq, gamma, k, t
@@ -197,3 +198,8 @@ def test_a_weighted_average_cancels_its_denominator_and_needs_no_lemma():
     ]
     argument = symtd.prove(eq(C[n] * Q[n], Sum(c[k] * R[k], (k, 1, n))), where, [n >= 1]).argument
     assert not argument.lemmas and "cancel" in map(str, argument.theorem[0].reasons)
+
+
+@pytest.mark.parametrize("parts", literature.CLAIMS, ids=lambda parts: parts[0])
+def test_a_claim_from_the_literature_has_an_argument(parts):
+    assert symtd.prove(Theorem(*parts), up_to=2).argument

@@ -107,7 +107,8 @@ class Scribe:
         self._like = [
             Situation(source.names.objects, free=indices | own).renamed(e) for e, own in stated
         ]
-        self._fixed = frozenset(filter(mdp.point_sort, free_symbols(*claim, *source.given)))
+        read = free_symbols(*source.given).union(*(free_symbols(e) - own for e, own in stated))
+        self._fixed = frozenset(filter(mdp.point_sort, read))
 
     def situation(self, scope: Scope, named: Mapping[Atom, Basic]) -> Situation:
         names = self.source.names

@@ -161,7 +161,8 @@ def _stems(name: str, vector: bool, arity: int) -> Iterator[str]:
         yield f"{letter}_{{{digits}}}" if digits else letter
     escaped = tex.escape(printable(name))
     if re.fullmatch(r"[a-zA-Z]\w*", name, re.ASCII):
-        yield rf"\mathbf{{{escaped}}}" if vector else rf"\mathrm{{{escaped}}}"
+        word = rf"\mathrm{{{escaped}}}"
+        yield rf"\boldsymbol{{{word}}}" if vector else word
     quoted = re.sub(r"\$(.*?)\$", r"}\1\\texttt{", escaped)
     for primes in count():
         yield r'\texttt{"' + quoted + '"' + "'" * primes + "}"
