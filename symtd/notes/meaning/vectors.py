@@ -122,7 +122,7 @@ def vector_names(equations: Sequence[tuple[Term, Term]], notation: EntityTable) 
             f for f in product.factors if shapes.is_vector(product) and not shapes.is_vector(f)
         )
         for entity in (notation[symbol.name] for f in weights for symbol in _outside_dots(f)):
-            if is_capital(entity.template):  # with no index and no argument
+            if is_capital(entity.template) and entity.template != "G":  # that is the return
                 raise UndecidedError(f"{entity.template} may be a matrix")
     return frozenset(shapes.known)
 
