@@ -120,9 +120,12 @@ def _in_either_reading(
         if (first.left, first.right, first.values) == (second.left, second.right, shared):
             return replace(found, refutation=replace(first, values=second.values))
         return other
-    letter = min(ranged.doubtful & ranged.general or ranged.doubtful)
-    stated = ", ".join(sorted(str(c) for c in ranged.only_ranges if letter in free_names(c)))
-    reading = _LIMITS_EQUATIONS if letter in ranged.general else _LIMITS_A_SUM
+    limits = {condition for each in ranged.ranges.values() for condition in each}
+    in_equations = ranged.doubtful & free_names(*limits)
+    letter = min(in_equations or ranged.doubtful)
+    conditions = limits if letter in ranged.own else ranged.only_ranges
+    stated = ", ".join(sorted(str(c) for c in conditions if letter in free_names(c)))
+    reading = _LIMITS_EQUATIONS if in_equations else _LIMITS_A_SUM
     return _ambiguous(found, reading.format(letter=letter, stated=stated))
 
 

@@ -191,6 +191,35 @@ def test_a_range_on_another_letter_does_not_refute_at_a_horizon_of_zero():
     assert symtd.prove(claim, where[1:], [*up_to_horizon]).status == "refuted"
 
 
+@pytest.mark.parametrize("in_given", [True, False])
+def test_a_letter_that_a_definition_reads_is_the_claims_too(in_given):
+    errors, last = [eq(G[t], Sum(v[k + 1] - v[k], (k, t, N - 1)))], [Eq(v[N], 0)]
+    with pytest.raises(InputError, match="every N"):
+        symtd.prove(eq(G[0], 0), errors + last * (not in_given), [N >= 1] + last * in_given)
+
+
+def test_a_range_limits_a_definition_even_if_a_condition_reads_its_letter():
+    assert symtd.prove(eq(a[0], 0), [eq(a[N], 0)], WEIGHTS).status != "proved"
+    assert symtd.prove(eq(a[1], 0), [eq(a[N], 0)], WEIGHTS).status == "proved"
+    assert symtd.prove(eq(Abs(a[0]), a[0]), [], [a[N] >= 0, *WEIGHTS]).status != "proved"
+
+
+@pytest.mark.parametrize(("length", "status"), [(1, "proved"), (0, "undecided")])
+def test_a_range_limits_a_definition_even_if_another_reads_its_letter(length, status):
+    where = [eq(G[t], Q[t, n]), eq(Q[t, n], Sum(R[k], (k, t, t + n - 1)))]
+    claim = eq(G[t] + Q[t + 1, length], Sum(R[k], (k, t, t + n - 1)) + length * R[t + 1])
+    assert symtd.prove(claim, where, [t >= 0, n >= 1]).status == "proved"
+    hidden = eq(G[t] + Q[t, length], G[t] + length * R[t])
+    assert symtd.prove(hidden, where, [t >= 0, n >= 1]).status == status
+
+
+def test_a_function_of_time_can_be_a_flag_and_one_entry_cannot():
+    done = Function("done")
+    assert symtd.prove(eq(done(T) ** 2, done(T)), given=[binary(done)]).status == "proved"
+    with pytest.raises(InputError, match="takes a sequence"):
+        binary(d[T])
+
+
 def test_a_declaration_limits_the_boundary_that_its_range_is_tied_to():
     where = [eq(Q[j, j], v[j]), eq(Q[m, j], Q[m + 1, j])]
     assert symtd.prove(eq(Q[2, 2], v[2]), where, [m < j]).status == "proved"

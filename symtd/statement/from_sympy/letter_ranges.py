@@ -36,9 +36,18 @@ class LetterRanges:
     """
 
     def __init__(
-        self, conditions: Sequence[Basic], own: set[str], general: frozenset[str], names: Names
+        self,
+        conditions: Sequence[Basic],
+        own: set[str],
+        unseen: set[str],
+        general: frozenset[str],
+        names: Names,
     ) -> None:
-        self._names = names
+        """The claim has the `unseen` letters only by way of a definition or a condition.
+
+        Their ranges limit both the claim and whatever else has them.
+        """
+        self._names, self._unseen = names, unseen
         self._summed = names.summed - own - general
         self._general = general | self._summed
         self._letters = {condition: free_names(condition) for condition in conditions}
@@ -55,7 +64,7 @@ class LetterRanges:
         `siblings` are the letters of the other equations for the same name.
         """
         letters = sorted(letters)
-        ranged = self._general.intersection(letters)
+        ranged = (self._general | self._unseen).intersection(letters)
         conditions = list(self._letters)
         others = self._general.union(*(each for each in siblings if each & ranged)) - {*letters}
         for lacked in sorted(others) if ranged else ():

@@ -101,10 +101,11 @@ class _Reading:
             self._given.add(condition, names)
         self._in_claim = free_names(claim)
         solved = defining(self._given.on_values, where, self._in_claim | setting.own, names)
+        self._definitions = WhereEquations([*solved.values(), *where], names)
+        self._read_by_claim = self._definitions.reach(self._in_claim)
         for key, equation in solved.items():
             if key not in setting.ranges:
-                ambiguity.reject_this_or_every(WhereEquation.of(equation), self._in_claim)
-        self._definitions = WhereEquations([*solved.values(), *where], names)
+                ambiguity.reject_this_or_every(WhereEquation.of(equation), self._read_by_claim)
         self._conditions = [c for c in self._given.on_values if c not in solved]
         self._scopes, self._setting = self._scoped(setting)
         ranges = self._setting.ranges
@@ -138,7 +139,8 @@ class _Reading:
                 meant |= each.letters
         letters |= {each.equation: each.letters for each in equations}
         general = outer.general.union(*letters.values()) - own
-        scopes = LetterRanges(self._given.on_indices, own, general, names)
+        unseen = own - self._in_claim - outer.own - {HORIZON}
+        scopes = LetterRanges(self._given.on_indices, own, unseen, general, names)
         ranges = dict(outer.ranges)
         siblings: dict[Basic, set[frozenset[str]]] = {}
         for clauses in definitions.clauses.values():
@@ -149,6 +151,8 @@ class _Reading:
                 ranges[subject] = scopes.range_of(subject, found, siblings.get(subject, ()))
         doubtful = outer.doubtful | free_names(*scopes.only_ranges) - own - meant - outer.general
         doubtful &= general | names.summed | outer.doubtful
+        limited = (each.letters & free_names(*ranges[each.equation]) for each in equations)
+        doubtful |= unseen.intersection(set[str]().union(*limited)) - meant
         return scopes, Setting(frozenset(own), ranges, scopes.only_ranges, doubtful, general)
 
     def _at_one_value(self) -> list[str]:
@@ -156,7 +160,7 @@ class _Reading:
 
         It may be meant for every value, so a counterexample could break it at another.
         """
-        lacked = self._setting.own - self._definitions.reach(self._in_claim) - {HORIZON}
+        lacked = self._setting.own - self._read_by_claim - {HORIZON}
         return [
             f"{condition} at another {min(letters)}"
             for condition in self._conditions
@@ -168,7 +172,7 @@ class _Reading:
         used = self._used()
         free = self._free_indices(used)
         ambiguity.reject_real_indices(self._claim, free, self._scopes.of_claim, names)
-        ambiguity.reject_other_horizon(self._in_claim, definitions, used)
+        ambiguity.reject_other_horizon(self._read_by_claim, definitions, used)
         self._declare(used)
         values.unenforced += [*self._unread_conditions(used), *self._at_one_value()]
         admitted, simplest = self._regions(free), values.simplest()
