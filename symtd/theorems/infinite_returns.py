@@ -37,7 +37,7 @@ def infinite_lambda_return() -> Theorem:
 def infinite_gae() -> Theorem:
     return entry(
         "GAE with no horizon: the λ-weighted advantages are a sum of TD errors",
-        "Schulman et al. 2016, as restated in public notes",
+        "After Schulman et al. 2016",
         equation(_mixture(An), _faded_for_ever()),
         [equation(An[t, n], n_step_return(v[t + n]) - v[t]), one_step_error()],
         [t >= 0],

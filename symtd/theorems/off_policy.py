@@ -62,7 +62,7 @@ def peng_q_lambda() -> Theorem:
     later = Sum((gamma * lam) ** (k - t) * delta[k], (k, t + 1, T - 1))
     return entry(
         "Peng's Q(λ): only the first TD error uses the action taken",
-        "The RLax library, for Peng's Q(λ)",
+        "After Peng and Williams 1996",
         equation(Gl[t] - Q[t], first + later),
         [*lambda_return(Gl, R[t + 1], gamma, Qmax[t + 1], lam, Qmax[T]), one_step_error(Qmax)],
         any_step(),
@@ -72,7 +72,7 @@ def peng_q_lambda() -> Theorem:
 def watkins_q_lambda() -> Theorem:
     return entry(
         "Offline Watkins's Q(λ): exploring cuts both the trace and the return",
-        f"{BOOK}, §12.10, and the RLax library for the return",
+        f"{BOOK}, §12.10",
         both_views(E, Gl[t] - Q[t], I[t]),
         [
             equation(Q[t], greedy[t] * Qmax[t] + (1 - greedy[t]) * Qexplore[t]),
@@ -89,7 +89,7 @@ def watkins_q_lambda() -> Theorem:
 def retrace() -> Theorem:
     return entry(
         "The Retrace recursion computes the Retrace sum",
-        "RLax, after Munos et al., Safe and Efficient Off-Policy Reinforcement Learning",
+        "After Munos et al., Safe and Efficient Off-Policy Reinforcement Learning",
         equation(G[t], Q[t] + weighted_errors(gamma, c[i], t + 1, k)),
         [
             *common_definitions.retrace(G, R[t + 1], gamma, Vbar[t + 1], Q[t + 1], c[t + 1], Q[T]),
@@ -106,7 +106,7 @@ def vtrace() -> Theorem:
     error = td_error(R[t + 1], gamma, v[t + 1], v[t])
     return entry(
         "The V-trace recursion computes the V-trace sum",
-        "The RLax library, after Espeholt et al., IMPALA",
+        "After Espeholt et al., IMPALA",
         equation(G[t], v[t] + weighted_errors(gamma, c[i], t, k - 1)),
         [
             *common_definitions.vtrace(G, v, error, ratio, gamma * c[t]),

@@ -47,7 +47,7 @@ from symtd.theorems.symbols import (
 def gae() -> Theorem:
     return entry(
         "GAE: the λ-weighted n-step advantages are a sum of TD errors",
-        "The RLax library, for generalised advantage estimation",
+        "After Schulman et al. 2016",
         equation(lambda_mixture(T - t - 1, An[t, T - t], An), faded_errors(gamma * lam, T - 1)),
         [equation(An[t, n], n_step_return(v[t + n]) - v[t]), one_step_error()],
         any_step(),
@@ -57,7 +57,7 @@ def gae() -> Theorem:
 def gae_masked() -> Theorem:
     return entry(
         "The masked GAE loop sums TD errors up to the end of the episode",
-        "The RLax library, for generalised advantage estimation",
+        "After Schulman et al. 2016",
         equation(A[t], weighted_errors(gamma * lam, 1 - done[i], t, k - 1)),
         masked_loop(done[t]),
         [*any_step(), binary(done)],

@@ -61,7 +61,7 @@ def doubly_robust() -> Theorem:
     target = averaged(Q, S[t]) + rho[t] * (R[t + 1] + gamma * U[t + 1] - Q(S[t], A[t]))
     return mdp_entry(
         "The doubly robust estimator is unbiased for any Q",
-        "Jiang and Li 2016, as implemented in RLlib",
+        "After Jiang and Li 2016",
         unbiased_off_policy(U[t]),
         [ratio(), episode_return(), equation(U[T], 0), equation(U[t], target)],
         any_step(),
@@ -73,8 +73,7 @@ def retrace_fixed_point() -> Theorem:
     correction = discounted(Product(cut(S[i], A[i]), (i, t + 1, k)) * delta[k], T - 1)
     return mdp_entry(
         "True action values are a fixed point of Retrace, for any traces",
-        "Munos et al., Safe and Efficient Off-Policy Reinforcement Learning, as restated in "
-        "public notes; truncated at T",
+        "After Munos et al., Safe and Efficient Off-Policy Reinforcement Learning; truncated at T",
         equation(value + b.E(correction, S[t], A[t]), value),
         [equation(delta[t], td_error(R[t + 1], gamma, averaged(pi.q, S[t + 1]), value))],
         any_step(),

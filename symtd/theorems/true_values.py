@@ -103,7 +103,7 @@ def lambda_return_unbiased() -> Theorem:
 def gae_unbiased() -> Theorem:
     return mdp_entry(
         "With true values, GAE is unbiased for every λ",
-        "The RLax library, for generalised advantage estimation",
+        "After Schulman et al. 2016",
         equation(pi.E(faded_errors(gamma * lam, T - 1), S[t], A[t]), advantage(t)),
         [state_error(pi.v)],
         any_step(),
@@ -113,6 +113,6 @@ def gae_unbiased() -> Theorem:
 def performance_difference() -> Theorem:
     return mdp_entry(
         "The performance difference lemma",
-        "Kakade and Langford 2002, as restated in public notes",
+        "After Kakade and Langford 2002",
         equation(b.v(s) - pi.v(s), b.E(Sum(gamma**t * advantage(t), (t, 0, oo)), in_state(0))),
     )
