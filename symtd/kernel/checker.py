@@ -32,7 +32,17 @@ class Goal:
 
 
 def check(statement: Statement, certificate: Certificate) -> None:
-    """Returns only if both sides have a value, and the same one, at every admissible index."""
+    """Returns only if both sides have a value, and the same one, at every admissible index.
+
+    >>> from symtd.statement import builder, claims, terms
+    >>> x = terms.Scalar("x")
+    >>> statement = builder.build(claims.Draft(terms.difference(x, x), terms.ZERO))
+    >>> unfold = {Rules(statement, {}).claim().atoms[0]: steps.Unfold()}
+    >>> check(statement, Certificate({}, (steps.Rewrite(unfold, steps.Done()),)))
+    >>> check(statement, Certificate({}, (steps.Done(),)))
+    Traceback (most recent call last):
+    symtd.kernel.scope.RejectedError: the two sides are not shown to be equal
+    """
     with limited(MAX_EFFORT, _CACHE):
         pending = first_goals(statement, certificate)
         while pending:

@@ -71,6 +71,9 @@ class Atom(str):
     ) -> Atom:
         return _atom(kind, name, indices, parts, shape)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Atom, (self.kind, self.name, self.indices, self.parts, self.shape)
+
     @property
     def sides(self) -> list[Atom]:
         """The two vectors, if this is an inner product."""

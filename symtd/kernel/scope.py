@@ -54,6 +54,12 @@ class Scope(NamedTuple):
         return all(integers.implies(self.conditions, goal) for goal in goals)
 
     def decide(self, condition: Linear) -> bool:
+        """Whether `condition >= 0` holds throughout, or nowhere. Otherwise it asks for a case.
+
+        >>> T = Linear.variable("T")
+        >>> Scope(frozenset("T")).assuming(T - 2).decide(-T + 1)
+        False
+        """
         spend(3)
         if integers.implies(self.conditions, condition):
             return True

@@ -1,5 +1,6 @@
 """Each rule has a near miss that the kernel must reject."""
 
+import pickle
 from dataclasses import fields, is_dataclass, replace
 
 import pytest
@@ -479,6 +480,11 @@ def test_a_certificate_does_not_fit_a_near_miss(true, false):
     check(statement_of(true), certificate)
     with pytest.raises(RejectedError):
         check(statement_of(false), certificate)
+
+
+def test_a_certificate_can_be_stored():
+    statement = statement_of("note.theorem")
+    check(statement, pickle.loads(pickle.dumps(find_certificate(statement))))
 
 
 def tamperings(node):

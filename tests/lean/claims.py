@@ -137,5 +137,10 @@ NOT_EXPORTABLE = {
         given=(),
     ),
     "work out a Min": claim("settled", Min(1, gamma) * R[T], gamma * R[T], given=[gamma <= 1]),
+    "hard to write out": claim(
+        "logarithm",
+        Sum(gamma / (gamma - log(b[k])) - log(b[k]) / (gamma - log(b[k])), (k, 1, T)),
+        T,
+    ),
     "exponent above": claim("high", gamma**250 * gamma**250 * R[T], R[T] * (gamma**2) ** 250),
 }
