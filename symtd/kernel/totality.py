@@ -130,8 +130,8 @@ def demands(
                 values = {**values, variable: Linear.variable(k)}
             case terms.Power(_, exponent, divides=False):
                 yield Requirement(scope, exponent.substitute(values), "an exponent is negative")
-            case terms.Missing():
-                yield Requirement(scope, FALSE, "no case of a Piecewise applies")
+            case terms.Missing(why):
+                yield Requirement(scope, FALSE, why or "no case of a Piecewise applies")
         for child in children(term):
             yield from walk(child, values, scope)
 

@@ -95,6 +95,7 @@ EXPORTABLE = [
             *(Eq(G[0], 0), Eq(G[t], G[t - 1] + a[t] / b[t] * (R[t] - G[t - 1]))),
         ],
     ),
+    claim("no-rank", a[0], R[0], where=[Eq(a[0], R[0]), Eq(a[t], gamma * a[t - 1])]),
     claim("reciprocal", gamma * Sum((1 + gamma) ** -k, (k, 1, T)), 1 - (1 + gamma) ** -T),
     claim("three-arguments", Min(m[T], b[T], R[T]), Min(G[T], b[T], R[T]), [Eq(m[t], G[t])]),
     claim(

@@ -379,5 +379,5 @@ theorem FOLD_congr (e : a = a') (e' : b = b') (p : ∀ k, a' ≤ k → k ≤ b' 
     FOLD a b f = FOLD a' b' g := e ▸ e' ▸ FOLD_ext (e ▸ e' ▸ p)
 
 /-- By sum_congr and prod_congr, the ranges and cases around each entry show that its rank is lower. -/
-macro "reads_earlier" same:term : tactic =>
-  `(tactic| simp +contextual (disch := (simp only [Before, and_false, or_false]; omega)) only [$same:term])
+macro "reads_earlier" same:term : tactic => `(tactic| simp +contextual
+  (disch := ((try simp only [Before, and_false, or_false]) <;> omega)) only [$same:term])
