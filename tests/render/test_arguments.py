@@ -102,8 +102,17 @@ def step(*links, given=None):
         ([BASE, step(UNFOLDED)], False),
         ([step(UNFOLDED, (discounted, ""), given=[t >= 0, t <= T - 2])], False),
         ([BASE, step(UNFOLDED, (discounted, ""), given=[t >= 0, t <= T - 3])], False),
+        ([step(UNFOLDED, (discounted, ""))], False),
+        ([BASE, step((discounted, ""), given=[t >= 0, t <= T - 2])], False),
     ],
-    ids=["whole", "the step stops short", "no base", "a value is left out"],
+    ids=[
+        "whole",
+        "the step stops short",
+        "no base",
+        "a value is left out",
+        "a step that also covers the start",
+        "the step assumes the claim",
+    ],
 )
 def test_a_derivation_is_a_proof_only_if_its_chains_add_up(chains, is_complete):
     written = Theorem("return", eq(G[t], discounted), RETURN, STEP, derivation=chains)
@@ -129,6 +138,14 @@ def test_a_chain_about_a_special_case_is_no_proof(chain):
     written = Theorem("return", eq(G[t], discounted), RETURN, STEP, derivation=[chain])
     lesson = Lesson.of(verify(written, 2))
     assert lesson.status == "proved" and not lesson.is_complete
+
+
+@pytest.mark.parametrize("is_about_it", [True, False])
+def test_a_claim_of_plain_algebra_is_not_proved_by_any_chain_at_all(is_about_it):
+    sides = Sum(R[k] * c[T - k], (k, 0, T)), Sum(R[T - k] * c[k], (k, 0, T))
+    start, end = sides if is_about_it else (gamma * (1 + gamma), gamma + gamma**2)
+    written = Theorem("symmetry", eq(*sides), derivation=[Chain("", start, [(end, "")])])
+    assert Lesson.of(verify(written, 2)).is_complete == is_about_it
 
 
 def test_a_chain_may_divide_as_the_claim_does():

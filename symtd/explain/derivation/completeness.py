@@ -3,14 +3,16 @@
 Each chain is an equation between its first and last line. Only school algebra may join them: an
 argument that needs one more sum split or one more definition unfolded has left that step out.
 A chain that assumes more than the theorem does is a special case, and counts for nothing.
+A step rests on the claim at earlier values alone, and so it needs a base.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from sympy import Basic, Expr
@@ -46,6 +48,8 @@ class _Known(NamedTuple):
     sides: tuple[Expr, ...]
     conditions: frozenset[Linear]
     divisors: tuple[Expr, ...] = ()  # that it divides by, and the theorem does not
+    role: str = "direct"
+    lines: tuple[Expr, ...] = ()  # those of a step, as they were written
 
     def moved(self, variable: Basic, steps: int) -> _Known:
         value = form(variable) + steps
@@ -75,13 +79,19 @@ def adds_up(report: Report) -> bool:
         if assumed or any(proviso.rel_op != "!=" for proviso in provisos):
             continue
         sides = tuple(written_sides(rewriting.equation(chain.start, chain.links[-1][0])))
+        lines = (chain.start, *(line for line, _ in chain.links))
         divisors = tuple(written_sides(proviso)[0] for proviso in provisos)
         # Its links can differ in the indices that they mention, and so in their ranges.
         for regions in dict.fromkeys(product(*dict.fromkeys(map(_regions, own)))):
-            chains.append(_Known(sides, frozenset().union(*regions), divisors))
+            chains.append(_Known(sides, frozenset().union(*regions), divisors, chain.role, lines))
     rulebook = Replacements(rule for rules in meanings.values() for rule in rules)
     with suppress(algebra.UnfitError):
         ledger, claim = _Ledger(rulebook, chains, source), written_sides(report.theorem.claim)
+        # A claim that is school algebra alone would follow from any chain at all.
+        ends = [normal(side) for each in chains for side in each.sides]
+        is_evident = not algebra.cancelled(algebra.difference(*map(normal, claim)))
+        if is_evident and normal(claim[0]) not in ends:
+            return False
         return all(ledger.proves(claim, situation) for situation in situations(source))
     return False
 
@@ -108,14 +118,51 @@ class _Ledger:
         )
 
     def _options(self, sides: Sequence[Expr], situation: Situation) -> Iterator[Sequence[_Known]]:
-        """The chains alone, and then with the hypothesis of each possible induction."""
-        yield self.chains
-        claim = _Known(tuple(sides), situation.conditions)
-        for variable in sorted(situation.free, key=str):
-            for sign in (1, -1):
-                if any(c.coefficient(spelled(variable)) * sign > 0 for c in situation.conditions):
-                    movable = (k for k in (claim, *self.chains) if self._can_move(k, variable))
-                    yield [*self.chains, *(known.moved(variable, -sign) for known in movable)]
+        """The chains that are no steps, and then all, with the hypothesis of each induction."""
+        claim, roles = _Known(tuple(sides), situation.conditions), {c.role for c in self.chains}
+        firm = [chain for chain in self.chains if chain.role != "step"]
+        if "step" not in roles:
+            yield firm
+        for variable, sign in product(sorted(situation.free, key=str), (1, -1)):
+            name = spelled(variable)
+            starts = [c for c in essential(situation.conditions) if c.coefficient(name) * sign > 0]
+            firsts = (situation.assuming(-c + abs(c.coefficient(name)) - 1) for c in starts)
+            has_base = "base" in roles and all(
+                self._is_based(claim, first, firm, variable, sign) for first in firsts
+            )
+            if starts and (has_base or "step" not in roles):
+                here, later = (
+                    [c for c in self.chains if not self._begs(c, claim, variable, sign, target)]
+                    for target in (0, 1)
+                )
+                movable = (known for known in (claim, *later) if self._can_move(known, variable))
+                yield [*here, *(known.moved(variable, -sign) for known in movable)]
+
+    def _is_based(
+        self, claim: _Known, first: Situation, firm: Sequence[_Known], variable: Basic, sign: int
+    ) -> bool:
+        """Whether the claim is shown without a step at its first value, or at the one before."""
+        if self._covers([claim.sides], first, firm, _MOST_SPLITS):
+            return True
+        before = _Known((), first.conditions).moved(variable, sign).conditions
+        return self._covers([claim.sides], replace(first, conditions=before), firm, _MOST_SPLITS)
+
+    def _begs(self, chain: _Known, claim: _Known, variable: Basic, sign: int, target: int) -> bool:
+        """Whether a link of a step is the claim at or past the value that the step is to reach."""
+        names = self.rulebook.names_in
+        links = (pair for pair in pairwise(chain.lines) if names(*pair) >= names(*claim.sides))
+        for pair in links if chain.role == "step" else ():
+            link, here = written_sides(rewriting.equation(*pair)), Situation({}, chain.conditions)
+            shifts = range(-2, 3) if self._can_move(claim, variable) else [0]
+            gaps = {
+                n: self._reduced(claim.moved(variable, sign * n).sides, [], here) for n in shifts
+            }
+            earlier = [gap for n, gap in gaps.items() if gap and n < target]
+            if self._reduced(link, earlier, here) and not self._reduced(
+                link, [*filter(None, gaps.values())], here
+            ):
+                return True
+        return False
 
     def _can_move(self, known: _Known, variable: Basic) -> bool:
         names = self.rulebook.names_in(*known.sides)
