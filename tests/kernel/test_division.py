@@ -100,6 +100,7 @@ DENOMINATORS = [
     (lam**T * (T - 2) - lam**n * a[0] * (T - 2), None, [T >= 1, n >= 1]),
     (Product(1 + a[k], (k, 1, T)) - 1 - a[1], None, [T >= 1]),
     (Product(lam**k, (k, 1, T)) - lam, None, [T >= 1]),
+    (Product(lam**-k, (k, 1, T)) - 1 / lam, None, [T >= 1]),
     (gamma**-T - 1 / gamma, [T >= 2], [T >= 1]),
     (gamma ** (-2 * T) - gamma**-4, [T >= 3], [T >= 2]),
     (gamma**-T - gamma**2, [T >= -1], [T >= -2]),
@@ -160,7 +161,7 @@ def test_entries_in_different_ranges_are_not_told_apart_by_their_indices():
     index, horizon = map(Linear.variable, "kT")
     one, same = (
         closed(
-            Polynomial.of(Atom(Kind.ENTRY, "a", (index + shift,))),
+            Polynomial.of(Atom(Kind.ENTRY, "a", (index + horizon + shift,))),
             Range(Kind.PRODUCT, "k", Linear((), 1 - shift), horizon - shift),
         )
         for shift in (0, 1)

@@ -20,7 +20,7 @@ from symtd.kernel.certificate import (
     gap_hole,
 )
 from symtd.kernel.expectations import Restart, quantity
-from symtd.kernel.points import function, is_random, point, with_points
+from symtd.kernel.points import function, is_random, point, points_in, with_points
 from symtd.kernel.polynomial import ZERO, Atom, Kind, Polynomial
 from symtd.kernel.scope import RejectedError
 from symtd.mdp import A, R, S, p, r, sum_over
@@ -188,6 +188,16 @@ def test_an_mdp_has_no_vectors():
     rules = replace(claim.rules, statement=replace(claim.statement, vectors=frozenset("x")))
     with pytest.raises(RejectedError, match="vectors"):
         rules.claim()
+
+
+def test_a_point_is_equal_to_itself():
+    assert function("equal", "", VISIT, VISIT).as_number() == 1
+
+
+def test_a_sum_does_not_capture_a_point_that_is_put_into_it():
+    form = Claim(sum_over(s, Min(V(s), V(s2)))).gap
+    bound = form.atoms[0].parts[1].atoms[0]
+    assert points_in(with_points(form, {point("@s2", "state"): bound})) == {bound}
 
 
 def test_a_kink_has_no_gradient():

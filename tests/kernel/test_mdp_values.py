@@ -40,6 +40,7 @@ EXPRESSIONS = [
     sum_over(s2, KroneckerDelta(s2, S[1]) * pi.E(KroneckerDelta(S[2], s2) + V(s2) * R[2], S[1])),
     sum_over(a2, Q(s, a2) * sum_over(a, Q(s2, a) * pi(a, s) / (1 + Q(s, a2)))),
     sum_over(a, Min(Q(s, a), sum_over(a2, Q(s2, a2) * Q(s, a) * pi(a2, s)))),
+    sum_over(a, log(sum_over(a2, Min(Q(s, a), Q(s2, a2))))),
     sum_over(a, sum_over(a2, sum_over(s2, Q(s2, a) * Q(s2, a2) * r(s, a)))),
     Sum(lam**k * b[k] * pi.E(R[k + 1], FROM_S), (k, 0, T - 1)),
     Sum(b[k] * pi.E(R[k + 1]), (k, 0, T - 1)),

@@ -20,7 +20,7 @@ from symtd.kernel.certificate import (
     Use,
     gap_hole,
 )
-from symtd.kernel.polynomial import UNIT, ZERO, Atom, Kind, Polynomial
+from symtd.kernel.polynomial import UNIT, ZERO, Atom, Kind, Polynomial, inverse
 from symtd.kernel.power_series import has_scalar_factors, orders, require_decay, require_order_zero
 from symtd.kernel.ranges import Range, closed
 from symtd.kernel.scope import RejectedError
@@ -97,6 +97,11 @@ def test_no_order_is_overrated(expression, least):
 def test_a_quotient_may_have_no_order(expression):
     with pytest.raises(RejectedError, match="may vanish"):
         orders(Claim(expression).gap)
+
+
+def test_a_power_with_any_exponent_has_no_order():
+    with pytest.raises(RejectedError, match="may vanish"):
+        orders(inverse(Claim(gamma**-T).gap))
 
 
 def test_only_a_real_scalar_raises_an_order():

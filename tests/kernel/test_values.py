@@ -7,6 +7,7 @@ from sympy import Abs, KroneckerDelta, Max, Min, Piecewise, Product, Rational, S
 
 from symtd import VectorSequence, binary, dot
 from symtd.kernel.certificate import Peel, Unfold, Unroll
+from symtd.kernel.closed_forms import product_of
 from symtd.kernel.laws import Law, reporting
 from symtd.kernel.polynomial import (
     FOLDS,
@@ -18,6 +19,7 @@ from symtd.kernel.polynomial import (
     index_value,
     substitute,
 )
+from symtd.kernel.ranges import Range
 from symtd.kernel.rules import Rules
 from symtd.kernel.scope import Scope
 from symtd.search.moves import nested
@@ -179,6 +181,11 @@ def test_zero_absorbs():
 
 def test_an_index_may_be_named_like_a_function():
     assert call("min", [index_value(Linear.variable("min")), ZERO]).variables == {"min"}
+
+
+def test_an_empty_product_of_zeros_is_one():
+    over = Range(Kind.PRODUCT, "k", Linear((), 1), Linear())
+    assert product_of(ZERO, over, Scope(frozenset())).as_number() == 1
 
 
 def test_a_multiple_by_zero_is_zero():
