@@ -1,5 +1,6 @@
 """The normal form and every move keep the value, on empty ranges too."""
 
+from fractions import Fraction
 from functools import partial
 
 import pytest
@@ -96,7 +97,7 @@ EXPRESSIONS = [
     Min(a[t] + 2, a[t] - 1, a[t], evaluate=False) * Max(a[T], a[T] + 3, evaluate=False)
     + Min(a[t], a[t] + 1, b[t], evaluate=False)
     + Max(a[t], a[t] + gamma, evaluate=False),
-    0 ** (T - t),
+    0 ** (T - t) + Rational(2, 3) ** T,
     Sum(a[Min(k, t + 2)], (k, 0, T)),
     Sum(a[Max(k, t - 2)], (k, 1, T)),
     Sum(a[Min(k, T + 2 - 3 * t)], (k, 2, T + 1)),
@@ -192,12 +193,13 @@ def test_a_multiple_by_zero_is_zero():
     assert not index_value(Linear.variable("T")).scaled(0)
 
 
-@pytest.mark.parametrize(("name", "shift"), [("min", -1), ("max", 2)])
-def test_an_extremum_is_known_if_its_arguments_differ_by_numbers(name, shift):
-    value = Linear.variable("T")
-    arguments = [index_value(value + n) for n in (0, 2, -1)]
-    assert call(name, arguments).terms == index_value(value + shift).terms
-    assert call(name, [index_value(value), index_value(-value)]).as_atom().kind is Kind.CALL
+@pytest.mark.parametrize("shifts", [(0, 2, -1), (0, Fraction(1, 2)), (0, Fraction(-1, 2))])
+@pytest.mark.parametrize("extremum", [min, max])
+def test_an_extremum_is_known_if_its_arguments_differ_by_numbers(extremum, shifts):
+    value, name = index_value(Linear.variable("T")), extremum.__name__
+    found = call(name, [value + Polynomial.of(shift) for shift in shifts])
+    assert (found - value).as_number() == extremum(shifts)
+    assert call(name, [value, value.scaled(-1)]).as_atom().kind is Kind.CALL
 
 
 @pytest.mark.parametrize(
