@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -14,13 +15,18 @@ from symtd.errors import InputError, UndecidedError
 from symtd.statement.terms import HORIZON
 from symtd.tracing.arrays import backend
 from symtd.tracing.binding.matching import UnknownParametersError
-from symtd.tracing.checking.full_check import FunctionCheck, UnpickedOutputError, check_request
+from symtd.tracing.checking.full_check import (
+    FunctionCheck,
+    UnpickedOutputError,
+    check_request,
+    prepared,
+)
 from symtd.tracing.checking.nearby_requests import NearbyRequests, with_own_inputs
 from symtd.tracing.checking.previews import Preview
 from symtd.tracing.floats.replay import SHORT
 from symtd.tracing.reports import report_text
 from symtd.tracing.reports.discrepancies import discrepancy
-from symtd.tracing.request import Request, condition_texts
+from symtd.tracing.request import Request, condition_texts, name_of
 from symtd.tracing.specs.spec import Spec
 
 MAX_HORIZON = 256
@@ -84,7 +90,7 @@ def as_result(check: FunctionCheck, up_to: int, hint: str = "") -> Result:
     contract, evidence = check.contract, check.evidence
     if evidence.witness:
         report = discrepancy(evidence.witness, contract, evidence.is_erratic)
-        reason = report_text.refuted(contract, report, hint)
+        reason = report_text.refuted(contract, report, hint, evidence.remembers_at)
         return Result(
             check.status, reason, horizons=evidence.horizons, refutation=report.refutation
         )
@@ -106,10 +112,22 @@ def _hint(check: FunctionCheck, up_to: int, for_shell: bool) -> str:
     return report_text.hint(request, found, for_shell) if found else ""
 
 
+def _require_as_many_results(first: Request, up_to: int) -> None:
+    with suppress(UnpickedOutputError, UndecidedError):
+        matching = prepared(first, up_to).contract.matching
+        ours, theirs = matching.callee.results, matching.reference and matching.reference.results
+        if ours and theirs and len(ours) != len(theirs):
+            raise InputError(
+                f"{name_of(first.spec, 'the reference')} and {name_of(first.function)} return "
+                f"{len(theirs)} and {len(ours)} results. Say which to compare with `output`"
+            )
+
+
 def _on_every_output(
     request: Request, outputs: Sequence[int | str], up_to: int, for_shell: bool
 ) -> Result:
     """For a function and a reference that both return several results."""
+    _require_as_many_results(replace(request, output=outputs[0]), up_to)
     results = []
     for output in outputs:
         results.append(verdict(replace(request, output=output), up_to, for_shell))

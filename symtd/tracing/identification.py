@@ -21,6 +21,7 @@ from symtd.tracing.checking.nearby_requests import NearbyRequests, may_fit, spec
 from symtd.tracing.function_check import as_result, bound
 from symtd.tracing.reports import report_text
 from symtd.tracing.request import Request, name_of
+from symtd.tracing.specs.given_text import stated_kind
 from symtd.tracing.specs.named_specs import NAMES, WHITENED, family
 
 _FRAMEWORKS = ("torch", "jax", "numpy")
@@ -114,7 +115,16 @@ def identify(asked: Request, kinds: Sequence[str], up_to: int) -> tuple[Result, 
     options = report_text.options(
         replace(asked, spec=""), replace(found, arrays=asked.arrays), True
     )
-    return replace(result, reason=f"{result.reason}\nTo check just that, pass {options}"), found
+    reason = f"{result.reason}\nTo check just that, pass {options}"
+    added = [text for text in found.given if text not in asked.given and not stated_kind(text)]
+    if added and result.status is Status.CHECKED:
+        caveat = (
+            f"{name_of(asked.function)} was found to equal a spec only if {' and '.join(added)}, "
+            "a condition that symtd added."
+        )
+        advice = "For a counterexample without it, leave out that --given."
+        return Result(Status.UNDECIDED, f"{caveat}\n{reason}\n{advice}"), found
+    return replace(result, reason=reason), found
 
 
 def _specs(asked: Request) -> Iterator[tuple[str, list[str]]]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, reduce
-from itertools import repeat
+from itertools import islice, repeat
 from random import Random
 from typing import Any
 
@@ -21,8 +22,10 @@ from symtd.tracing.binding.batch_layout import Layout
 from symtd.tracing.binding.matching import Argument, Matching
 from symtd.tracing.request import Request
 from symtd.tracing.specs.formulas import STEP
+from symtd.tracing.specs.given_text import names_mentioned
 from symtd.tracing.specs.named_specs import GROUP_Z_SCORE
 from symtd.tracing.specs.narrowing import Narrowing, StepCondition
+from symtd.tracing.specs.spec import Spec
 from symtd.tracing.specs.spec_values import SpecValues, Values
 from symtd.tracing.specs.whitening import has_two_entries
 from symtd.tracing.symbols import scalar
@@ -30,6 +33,7 @@ from symtd.tracing.symbols.outputs import Output
 from symtd.tracing.symbols.scalar import ONE, Input, Traced
 
 _ATTEMPTS = 60  # at discrepancy inputs that meet the conditions
+_LARGER_N = 3  # how many values of n to take, if `given` admits none of the usual ones
 _USUAL_HORIZONS = (4, 3, 2, 1, 6)
 _FLAG_RATES = (0.0, 0.5, 1.0, 0.2, 0.8)
 
@@ -93,8 +97,18 @@ class Contract:
             names = [HORIZON, *self.matching.indices]
             distinct = dict.fromkeys(tuple(point[name] for name in names) for point in points)
             found = (dict(zip(names, values, strict=True)) for values in distinct)
-            self._instances[horizon] = list(filter(self._admits_inputs, found))
+            self._instances[horizon] = list(filter(self._admits_inputs, found)) or list(
+                islice(filter(self._admits_inputs, self._beyond_window(horizon)), _LARGER_N)
+            )
         return self._instances[horizon]
+
+    def _beyond_window(self, horizon: int) -> Iterator[Point]:
+        """Values of n past T + 2, from each number that `given` has, as in `n == 10`."""
+        if self.matching.indices == ["n"] and not isinstance(self.request.spec, Spec):
+            texts = (text for text in self.request.given if "n" in names_mentioned([text]))
+            numbers = {int(number) for number in re.findall(r"\b\d{1,3}\b", " ".join(texts))}
+            near = {number + step for number in numbers for step in range(_LARGER_N + 1)}
+            yield from ({HORIZON: horizon, "n": n} for n in sorted(near) if n > horizon + 2)
 
     def rollout(self, at: Point, values: Values, arguments: Sequence[Argument] = ()) -> Rollout:
         """An input that `values` leaves out is a symbol. `arguments` adds to the passed ones."""
@@ -176,6 +190,11 @@ class Contract:
     @property
     def is_whitened_by_row(self) -> bool:
         return self.request.spec == GROUP_Z_SCORE
+
+    @property
+    def leaves_out_ties(self) -> bool:
+        """Whether its z-score has no epsilon, and so divides by 0 if all entries are equal."""
+        return bool(self.request.whitening and not self.request.whitening.epsilon)
 
     def _admits_inputs(self, at: Point) -> bool:
         """Only an example shows that a verdict at this point would be about something."""

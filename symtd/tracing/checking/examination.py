@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import gc
+import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from symtd.errors import InputError, UndecidedError
 from symtd.expansion.arithmetic import Point
@@ -19,17 +20,26 @@ from symtd.tracing.arrays import backend
 from symtd.tracing.binding.contract import Contract, Rollout
 from symtd.tracing.checking.tracer import Tracer
 from symtd.tracing.floats.long_rollouts import LongReplays, LongRollout
-from symtd.tracing.floats.replay import HALF_PRECISION_ROUNDING, SHORT, Replay
+from symtd.tracing.floats.replay import (
+    HALF_PRECISION_ROUNDING,
+    ROUNDING,
+    SHORT,
+    Replay,
+    RolloutNumbers,
+)
 from symtd.tracing.floats.simplest_rollout import Witness
+from symtd.tracing.floats.ties import tied_rollouts
 from symtd.tracing.floats.trials import REPLAYS, Trials
 from symtd.tracing.monitoring import deadline
 from symtd.tracing.monitoring.watch import Watch, located
 from symtd.tracing.monitoring.work_meter import SECOND
 from symtd.tracing.symbols import scalar
+from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.paths import Doubt
 from symtd.tracing.symbols.redirect import Redirection
 
 _LAST_SWEPT = 12  # once the verdict cannot be `checked`, only the bound is tried beyond this
+_TIED_STARTS = 2  # one has flags set, and one has none
 _DOUBTS = 12  # followed up at one horizon
 _REPLAY_WORK = 2 * SECOND  # for the lengths between `SHORT` and the bound
 
@@ -42,6 +52,14 @@ class SeveralResultsError(InputError):
     """The function returns a tuple of results."""
 
 
+class Omission(NamedTuple):
+    """Inputs on which nothing was compared, since the spec has no value there."""
+
+    cause: str
+    at: Point
+    case: Case | None
+
+
 @dataclass(frozen=True)
 class Evidence:
     """The function equals the spec at `horizons`. A witness or an obstacle says why they end."""
@@ -52,9 +70,10 @@ class Evidence:
     is_erratic: bool = False  # the witness's call gives another result when it is repeated
     replayed: tuple[int, ...] = ()  # longer rollouts on which floats agreed
     modified: tuple[str, ...] = ()  # the arguments that it changes in place
-    unreplayed: tuple[
-        int, ...
-    ] = ()  # the horizons that the limit on work kept from being run on floats
+    unreplayed: tuple[int, ...] = ()  # not run on floats, because of the limit on work
+    remembers_at: str = ""  # a line that only the first of two equal calls ran
+    omissions: tuple[Omission, ...] = ()
+    on_ties: tuple[Replay, ...] = ()  # for a z-score that has no epsilon
 
 
 def examine(
@@ -93,10 +112,13 @@ class _Examination:
         self._trials = Trials(function, contract, self._backend)
         self._long_replays = LongReplays(self._trials, contract)
         self._on_floats, self._on_symbols = Watch(), Watch()
-        self._warm_up()
+        self._warm_up(self._on_floats)
+        self._at_first = self._on_floats.copy()
         self._tracer = Tracer(function, contract.reference, arrays, Redirection(self._on_floats))
         self._agreed: list[int] = []
         self._unreplayed: dict[int, None] = {}
+        self._omissions: dict[str, Omission] = {}
+        self._on_ties: list[Replay] = []
         self._replay_work = 0.0
         self._obstacle = ""  # the first reason why the verdict cannot be `checked`
         self._is_past_limit = False
@@ -114,7 +136,12 @@ class _Examination:
             horizons = tuple(h for h in self._agreed if h < found.replay.at[HORIZON])
             is_erratic = self._trials.is_erratic(found.replay)
             if confirmed := self._trials.unaided(found):
-                return Evidence(horizons, confirmed, is_erratic=is_erratic)
+                return Evidence(
+                    horizons,
+                    confirmed,
+                    is_erratic=is_erratic,
+                    remembers_at=self._run_only_at_first(),
+                )
             return Evidence(horizons, obstacle="a call that failed did not fail when repeated")
         if not (self._obstacle or self._agreed):
             self._obstacle = f"`given` admits no horizon up to {self._up_to} with a value to match"
@@ -124,6 +151,8 @@ class _Examination:
             replayed=(*self._long_replays.agreed,),
             modified=(*self._trials.caller.modified,),
             unreplayed=(*self._unreplayed,),
+            omissions=(*self._omissions.values(),),
+            on_ties=(*self._on_ties,),
         )
 
     def _first_failure(self) -> Witness | None:
@@ -132,6 +161,8 @@ class _Examination:
                 continue
             instances = self._contract.instances(horizon)
             if found := next(filter(None, map(self._examine, instances)), None):
+                return found
+            if found := next(filter(None, map(self._failure_on_ties, instances)), None):
                 return found
             if horizon in self._tracer.compared and not self._obstacle:
                 self._agreed.append(horizon)
@@ -152,13 +183,38 @@ class _Examination:
             return None
         return found
 
-    def _warm_up(self) -> None:
+    def _failure_on_ties(self, at: Point) -> Witness | None:
+        """A number other than 0, the limit as epsilon goes to 0. NaN and errors are only noted."""
+        if not self._contract.leaves_out_ties or SHORT < at[HORIZON] < self._up_to:
+            return None
+        starts = islice(self._trials.samples(at), _TIED_STARTS)
+        for values, rollout in tied_rollouts(self._contract, at, starts):
+            played = self._trials.caller.play(at, values, RolloutNumbers.exactly(rollout), ROUNDING)
+            gaps = {i: played.gap(i) for i in played.expected} if played.has_numbers else {}
+            wrong = [i for i, gap in gaps.items() if played.tolerance < abs(gap) < math.inf]
+            if not wrong:
+                self._on_ties += [] if played.stale else [played]
+                continue
+            # Rounding can break a tie, so the same numbers are also run exactly.
+            with suppress(UndecidedError):
+                for doubt in self._tracer.doubts(rollout, at[HORIZON], 0):
+                    if doubt.difference and doubt.position in wrong and not doubt.is_rounding:
+                        return Witness(played, doubt.position)
+            self._on_ties.append(played)
+        return None
+
+    def _omit(self, cause: str, at: Point, case: Case | None) -> None:
+        # A named spec lacks a value only in its z-score, which the verdict describes.
+        if not isinstance(self._contract.request.spec, str):
+            self._omissions.setdefault(cause, Omission(cause, at, case))
+
+    def _warm_up(self, watch: Watch) -> None:
         """Makes sure that the function runs at all, and sees which modules it uses."""
         raised = []
         for horizon in dict.fromkeys([self._short, 1, 2, 3, 4]):
             instances = self._contract.instances(horizon)
             for at in instances[:1] + instances[1:][-1:]:
-                with self._trials.caller.watched(self._on_floats):
+                with self._trials.caller.watched(watch):
                     for played in islice(self._trials.typical(at), REPLAYS):
                         if played.is_several:
                             raise SeveralResultsError
@@ -168,6 +224,14 @@ class _Examination:
                             return
         if raised:
             raise NeverRunsError(raised[0])
+
+    def _run_only_at_first(self) -> str:
+        """A line that the first call ran and the same call now skips, as in filling a cache."""
+        with suppress(UndecidedError, InputError):
+            self._warm_up(again := Watch())
+            for place in sorted(map(located, self._at_first.steps_missed_by(again))):
+                return "{}:{}".format(*place)
+        return ""
 
     def _examine(self, at: Point) -> Witness | None:
         horizon, rollout = at[HORIZON], self._contract.rollout(at, {})
@@ -188,6 +252,8 @@ class _Examination:
             self._is_past_limit = True
             return self._trials.sweep(at)
         self._trials.caller.has_half_precision |= self._tracer.has_half_precision
+        for cause, case in self._tracer.left_out.items():
+            self._omit(f"meets {cause}", at, case)
         if found or doubt:
             return found or self._trials.sweep(at, doubt if doubt and doubt.obstacle else None)
         if worst and (worst.fails or worst.stale) and self._tracer.has_half_precision:
@@ -210,6 +276,7 @@ class _Examination:
             if doubt.is_unused and doubt.obstacle in harmless:
                 continue
             if doubt.in_reference and self._trials.claims_nothing(doubt, at):
+                self._omit(doubt.obstacle.removeprefix("a reference that "), at, doubt.case)
                 continue
             if found := self._trials.confirm(doubt, at):
                 return found, None

@@ -127,7 +127,7 @@ def _require_one_result(contract: Contract) -> None:
     if callee.is_ambiguous:
         raise UnpickedOutputError(callee.complaint(), callee.results)
     if reference and reference.is_ambiguous and reference.results:
-        raise UnpickedOutputError(reference.complaint(), callee.results)
+        raise UnpickedOutputError(reference.complaint(), callee.results or reference.results)
 
 
 def _examined(contract: Contract, up_to: int, long: bool) -> FunctionCheck:

@@ -38,6 +38,7 @@ class Tracer:
         self.has_half_precision = False
         self.formatted = ""  # where a symbol was first turned into text
         self.compared: set[int] = set()  # the horizons at which some output had a value to match
+        self.left_out: dict[str, Case | None] = {}  # as in `Exploration`, for the last horizon
         self._backend = backend.load(arrays)
         used = backend.in_use(arrays)
         self._redirects = {name: table for b in used for name, table in b.redirects.items()}
@@ -69,6 +70,7 @@ class Tracer:
                     self._cases[horizon] = max(self._cases.get(horizon, 0), exploration.cases)
                     self.has_half_precision |= exploration.has_half_precision
                     self.formatted = self.formatted or exploration.formatted
+                    self.left_out = exploration.left_out
                     self.compared |= {horizon} if exploration.has_compared else set()
                     return
             except RingFull:

@@ -10,7 +10,7 @@ from symtd.tracing.arrays.nests import leaves
 from symtd.tracing.binding.contract import Rollout
 from symtd.tracing.floats.replay import RolloutNumbers
 from symtd.tracing.specs.spec_values import Values
-from symtd.tracing.symbols.scalar import Op, Traced
+from symtd.tracing.symbols.scalar import Op, nodes_under
 
 _RULES: dict[Op, Callable[..., float]] = {
     Op.RECIPROCAL: lambda node, x: 1 / x,
@@ -29,18 +29,12 @@ _RULES: dict[Op, Callable[..., float]] = {
 class FloatGraph:
     def __init__(self, rollout: Rollout) -> None:
         self._rollout = rollout
-        pending = [*rollout.expected.entries, *rollout.mask, *rollout.conditions]
-        pending += leaves(rollout.arguments.values())
-        nodes: dict[int, Traced] = {}
-        while pending:
-            if (node := pending.pop()).serial not in nodes:
-                nodes[node.serial] = node
-                pending += node.operands
+        roots = [*rollout.expected.entries, *rollout.mask, *rollout.conditions]
+        nodes = nodes_under([*roots, *leaves(rollout.arguments.values())])
         self.size = len(nodes)
-        self._constants = {n.serial: float(n.value) for n in nodes.values() if n.op is Op.CONSTANT}
-        self._inputs = {n.serial: n.value.slot for n in nodes.values() if n.op is Op.INPUT}
-        # A node is made after its operands.
-        self._steps = [nodes[at] for at in sorted(nodes.keys() - {*self._constants, *self._inputs})]
+        self._constants = {n.serial: float(n.value) for n in nodes if n.op is Op.CONSTANT}
+        self._inputs = {n.serial: n.value.slot for n in nodes if n.op is Op.INPUT}
+        self._steps = [node for node in nodes if node.op not in (Op.CONSTANT, Op.INPUT)]
 
     def numbers(self, values: Values) -> RolloutNumbers:
         known: dict[int, Any] = {at: float(values[slot]) for at, slot in self._inputs.items()}

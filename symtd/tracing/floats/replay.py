@@ -176,7 +176,7 @@ class FloatCaller:
             blank,
             returned=returned,
             shape=shape,
-            modified=tuple(name for name in arrays if _contents(passed[name]) != before[name]),
+            modified=tuple(name for name in arrays if _has_changed(passed[name], before[name])),
             is_several=type(result) is tuple and shape[1:] == blank.wanted_shape and shape[0] > 1,
             overflows=not all(map(math.isfinite, returned)),
         )
@@ -192,6 +192,11 @@ class FloatCaller:
         if argument.role in ("array", "entry"):
             return self._backend.plain(mapped(float, value), argument.kind)
         return int(value) if argument.role == "index" else float(value)
+
+
+def _has_changed(array: Any, before: Any) -> bool:
+    """JAX deletes an argument that is donated, and cannot change one."""
+    return not hasattr(array, "is_deleted") and _contents(array) != before
 
 
 def _contents(array: Any) -> Any:

@@ -44,10 +44,10 @@ class Trials:
 
     def typical(self, at: Point, tolerance: float = ROUNDING) -> Iterator[Replay]:
         """Endless. The first `REPLAYS` have rates at each corner, zeros, ties and large values."""
-        return (self._judged(at, values, tolerance) for values in self._samples(at))
+        return (self._judged(at, values, tolerance) for values in self.samples(at))
 
     def one_round(self, at: Point, is_brief: bool) -> list[Replay]:
-        chosen = enumerate(islice(self._samples(at), REPLAYS))
+        chosen = enumerate(islice(self.samples(at), REPLAYS))
         return [self._judged(at, v) for i, v in chosen if i in samples.KEY_SAMPLES or not is_brief]
 
     def sweep(
@@ -63,17 +63,17 @@ class Trials:
 
     def confirm(self, doubt: Doubt, at: Point) -> Witness | None:
         return simplest_rollout.from_doubt(
-            doubt, self._samples(at), partial(self._judged, at), self.choices
+            doubt, self.samples(at), partial(self._judged, at), self.choices
         )
 
     def claims_nothing(self, doubt: Doubt, at: Point) -> bool:
         """Whether the reference fails on ordinary numbers in that case too."""
-        inside = simplest_rollout.inside(doubt, self._samples(at))
+        inside = simplest_rollout.inside(doubt, self.samples(at))
         return {self.play(at, values).is_skipped for values in inside} == {True}
 
     def runs_in(self, doubt: Doubt, at: Point) -> bool:
         """Whether numbers were found in that case, and the function raised nothing on them."""
-        played = (self.play(at, v) for v in simplest_rollout.inside(doubt, self._samples(at)))
+        played = (self.play(at, v) for v in simplest_rollout.inside(doubt, self.samples(at)))
         return any(replay.has_numbers and not replay.is_skipped for replay in played)
 
     def is_erratic(self, played: Replay) -> bool:
@@ -111,7 +111,7 @@ class Trials:
             if position in played.expected or not played.has_numbers
         )
 
-    def _samples(self, at: Point) -> Iterator[Values]:
+    def samples(self, at: Point) -> Iterator[Values]:
         return samples.typical(self._contract.rollout(at, {}).inputs, at[HORIZON], self.choices)
 
     def _judged(self, at: Point, values: Values, tolerance: float = ROUNDING) -> Replay:

@@ -44,6 +44,12 @@ class Watch:
         finally:
             sys.settrace(previous)
 
+    def copy(self) -> Watch:
+        """Of the steps alone."""
+        other = Watch()
+        other._offsets = {code: {*offsets} for code, offsets in self._offsets.items()}
+        return other
+
     def steps_missed_by(self, other: Watch) -> set[Step]:
         """A function that the other never ran counts too, unless only libraries call it."""
         return {

@@ -11,7 +11,7 @@ import sympy
 from sympy import Expr
 
 from symtd.counterexample.numbers import Slot
-from symtd.expansion.arithmetic import label
+from symtd.expansion.arithmetic import Point, label
 from symtd.expansion.packed_polynomials import fraction
 from symtd.outcome import Refutation, Value
 from symtd.statement.terms import HORIZON, Mul
@@ -20,7 +20,8 @@ from symtd.tracing.binding.contract import Contract
 from symtd.tracing.binding.matching import Argument
 from symtd.tracing.floats.replay import Replay
 from symtd.tracing.floats.simplest_rollout import Witness
-from symtd.tracing.symbols.forms import FormRing, Polynomial
+from symtd.tracing.symbols.forms import Form, FormRing, Polynomial
+from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.outputs import flattened, place
 from symtd.tracing.symbols.scalar import Input, Op
 
@@ -56,10 +57,7 @@ def discrepancy(witness: Witness, contract: Contract, is_erratic: bool) -> Discr
             for part in doubt.difference[:2]
         )
         residual = None if above is None or below is None else above / below
-        for factor, signs in doubt.case.knowledge.factors.values():
-            if (side := _expression(factor, ring, names, flags)) is not None:
-                constant, rest = side.as_coeff_Add()
-                branches.append(sympy.Rel(rest, -constant, _RELATIONS[signs], evaluate=False))
+        branches = [*_branches(doubt.case, names, flags)]
     expected = replay.expected.get(witness.position, Fraction(0))
     refutation = Refutation(values | withheld, _returned(witness), expected, residual)
     obstacle = doubt.obstacle if doubt else ""
@@ -72,6 +70,32 @@ def discrepancy(witness: Witness, contract: Contract, is_erratic: bool) -> Discr
         withheld,
         is_erratic,
     )
+
+
+def conditions_of(case: Case, at: Point, contract: Contract) -> list[sympy.Basic]:
+    """Those that mark out the case. Empty if one is too long to write."""
+    flags: dict[Slot, Fraction] = {flag.slot: Fraction(x) for flag, x in case.flags.items()}
+    slots = dict.fromkeys(contract.rollout(at, {}).inputs, Fraction(0))
+    names, _ = _names(contract, Replay(at, slots, {}, {}, ()), {})
+    branches = [*_branches(case, names, flags)]
+    arguments = contract.rollout(at, {}).arguments
+    told = [pair for a, value in arguments.items() if a.is_flag for pair in _entries(a, value)]
+    forms = ((name, case.expand(entry)) for name, entry in told if entry.op is not Op.CONSTANT)
+    settled = [
+        sympy.Eq(sympy.Symbol(name), form.constant, evaluate=False)
+        for name, form in forms
+        if isinstance(form, Form) and form.constant is not None
+    ]
+    return [*settled, *branches] if len(branches) == len(case.knowledge.factors) else []
+
+
+def _branches(
+    case: Case, names: Mapping[Slot, str], flags: Mapping[Slot, Fraction]
+) -> Iterator[sympy.Basic]:
+    for factor, signs in case.knowledge.factors.values():
+        if (side := _expression(factor, case.ring, names, flags)) is not None:
+            constant, rest = side.as_coeff_Add()
+            yield sympy.Rel(rest, -constant, _RELATIONS[signs], evaluate=False)
 
 
 _RELATIONS = {
@@ -139,7 +163,8 @@ def _matters(contract: Contract, replay: Replay, slot: Slot) -> bool:
         return False
     moved = {**replay.values, slot: replay.values[slot] - Fraction(1, 2)}
     expected = contract.rollout(replay.at, moved).expected.entries
-    return any(expected[at].value != value for at, value in replay.expected.items())
+    numbers = {at: entry.value for at, entry in enumerate(expected) if entry.op is Op.CONSTANT}
+    return any(numbers.get(at, value) != value for at, value in replay.expected.items())
 
 
 def _expression(

@@ -16,7 +16,7 @@ from symtd.tracing.arrays.nests import leaves, mapped
 from symtd.tracing.binding.contract import Contract
 from symtd.tracing.binding.matching import Argument
 from symtd.tracing.checking.full_check import FunctionCheck
-from symtd.tracing.reports.discrepancies import Discrepancy
+from symtd.tracing.reports.discrepancies import Discrepancy, conditions_of
 from symtd.tracing.request import Request, name_of
 from symtd.tracing.specs.named_specs import DROPPED, TERMINAL
 from symtd.tracing.symbols.outputs import place
@@ -44,8 +44,11 @@ _MEANINGS = {
 def checked(check: FunctionCheck, truncates: bool) -> str:
     contract, evidence = check.contract, check.evidence
     request = contract.request
-    inputs = "all real inputs" + f" with {_listed(request.given)}," * bool(request.given)
+    limits = _limits(check)
+    inputs = f"real inputs where {_listed(limits)}," if limits else "all real inputs"
+    inputs += f" with {_listed(request.given)}," * bool(request.given)
     lines = [f"{_subject(request)} equals {contract.name} for {inputs} {_span(evidence.horizons)}."]
+    lines += _not_covered(check)
     if evidence.replayed:
         lengths = _listed([f"{length:,}" for length in evidence.replayed])
         lines.append(f"On floats it also agrees at T = {lengths}.")
@@ -71,12 +74,13 @@ def undecided(check: FunctionCheck) -> str:
         return f"on {tried}, {subject} failed with {check.failure}."
     lines = [f"{subject} was not shown to equal {contract.name}: {check.evidence.obstacle}."]
     if horizons:
-        lines.append(f"They are equal {_span(horizons)}, so up_to={horizons[-1]} checks that much.")
+        span = _span(horizons) + "".join(f", where {limit}" for limit in _limits(check))
+        lines.append(f"They are equal {span}, so up_to={horizons[-1]} checks that much.")
     lines.append("Trials on plain numbers found no counterexample.")
     return "\n".join([*lines, *_circumstances(contract)])
 
 
-def refuted(contract: Contract, found: Discrepancy, hint: str) -> str:
+def refuted(contract: Contract, found: Discrepancy, hint: str, remembers_at: str) -> str:
     replay, residual = found.replay, found.refutation.residual
     flags = [(a.name, mapped(int, value)) for a, value in replay.arguments.items() if a.is_flag]
     facts = {
@@ -100,6 +104,11 @@ def refuted(contract: Contract, found: Discrepancy, hint: str) -> str:
             notes.append("After a time limit, values[t + 1] belongs to the next episode.")
     if found.is_erratic:
         notes.append("The same call gives different results: it keeps state or is random.")
+    elif remembers_at:
+        notes.append(
+            f"It keeps state: a repeated call skips code at {remembers_at}. "
+            "This example may fail only after a call with other inputs."
+        )
     notes += _circumstances(contract)
     for paragraph in filter(None, ("\n".join(notes), hint)):
         lines += ["", paragraph]
@@ -123,6 +132,7 @@ def hint(asked: Request, found: FunctionCheck, for_shell: bool) -> str:
     if request.by_row:
         provisos.append(f"{spec} takes one row at a time")
     provisos += [text for text in request.given if text not in asked.given]
+    provisos += _limits(found)
     subject = "it" if request.output == asked.output else f"its output {request.output!r}"
     claim = f"Up to T = {found.evidence.horizons[-1]}, {subject} is equal to {spec}"
     claim += f" if {_listed(provisos)}" * bool(provisos)
@@ -162,6 +172,35 @@ def options(asked: Request, request: Request, for_shell: bool) -> str:
 def _subject(request: Request) -> str:
     name = name_of(request.function)
     return name if request.output is None else f"output {request.output!r} of {name}"
+
+
+def _limits(check: FunctionCheck) -> list[str]:
+    """What must hold for the spec to have a value."""
+    contract = check.contract
+    limits = {
+        "at least 2 entries count": contract.formulas.whitened and names_in(contract.formulas.mask),
+        "the entries are not all tied": contract.leaves_out_ties,
+        f"{contract.name} has a value": check.evidence.omissions,
+    }
+    return [words for words, applies in limits.items() if applies]
+
+
+def _not_covered(check: FunctionCheck) -> Iterator[str]:
+    contract, on_ties = check.contract, check.evidence.on_ties
+    failing = (played for played in on_ties if played.fails or played.raised or played.overflows)
+    # NaN or an error says more than a tie that rounding broke.
+    if worst := max(failing, key=lambda played: played.error, default=None):
+        symptom = worst.symptom(worst.worst if worst.has_numbers else 0)
+        yield f"Ties (std = 0) are not covered: there {symptom}."
+    elif contract.leaves_out_ties:
+        outcome = "On those tried as numbers, it gives 0, as it should." * bool(on_ties)
+        yield f"Ties (std = 0) are not covered on symbols. {outcome}".rstrip()
+    for cause, at, case in check.evidence.omissions:
+        # Whose line a `Spec` was evaluated from says nothing.
+        cause = cause if contract.reference else cause.partition(" at ")[0]
+        where = ", ".join(map(_condition, conditions_of(case, at, contract))) if case else ""
+        example = f", as when {where} at {describe(at)}" * bool(where)
+        yield f"Not covered: any input on which {contract.name} {cause}{example}."
 
 
 def _circumstances(contract: Contract) -> Iterator[str]:

@@ -15,10 +15,12 @@ from symtd.tracing.symbols.expander import Unknown
 from symtd.tracing.symbols.forms import Form, Question, Sealed
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.outputs import Output
+from symtd.tracing.symbols.partiality import partial_operations
 from symtd.tracing.symbols.scalar import POSITIVE, RUN, Traced
 from symtd.tracing.symbols.stages import always_needed, are_equal_in_stages
 
 MAX_BRANCHES = 200  # on one path
+_FEW_NODES = 40  # in a divisor whose zeros are worth looking for
 
 Kind = TypeVar("Kind")
 
@@ -66,6 +68,9 @@ class Exploration:
         self.formatted = ""
         self.number_types: set[str] = set()
         self.risks: dict[int, Traced] = {}
+        # Why the definition may have no value, each with the first such case if one is known.
+        self.left_out: dict[str, Case | None] = {}
+        self._partial: dict[tuple[int, ...], list[Traced]] = {}
         self._pending: list[Case] = []
 
     def doubts(self, everything: Case, conditions: Sequence[Traced]) -> Iterator[Doubt]:
@@ -137,6 +142,7 @@ class Exploration:
         returned, expected = outputs.returned.entries, outputs.expected.entries
         if expected and are_equal_in_stages(path, returned, expected, outputs.mask):
             self.has_compared = True
+            self._note_assumed_values(path, expected)
             return
         # Last step first: the recurrences run that way, and late residuals are the short ones.
         for position in reversed(range(len(expected))):
@@ -146,12 +152,35 @@ class Exploration:
                 if isinstance(form, Unknown):
                     if not _is_undefined(case, expected[position]):
                         yield Doubt(case, form.reason, position)
+                    elif self._partial_in(expected):
+                        reason = cast(Unknown, case.expand(expected[position])).reason
+                        self.left_out.setdefault(reason, case)
                 elif form.numerator.is_zero():
                     self.has_compared = True
                 elif roots := _among(case, form, Sealed):
                     yield Doubt(case, "", position, root=roots[0].node.value[0])
                 else:
                     yield Doubt(case, "", position, form)
+
+    def _note_assumed_values(self, path: Case, expected: Sequence[Traced]) -> None:
+        """A comparison in stages takes for granted that these divisions and roots have values."""
+        partial = self._partial_in(expected)
+        needed = always_needed(expected) if partial else {}
+        for node in partial:
+            if node.serial not in needed or (reason := node.value[0]) in self.left_out:
+                continue
+            if node.operands[0].doubtful or len(scalar.nodes_under([node])) > _FEW_NODES:
+                self.left_out[reason] = None
+                continue
+            for case, form in self._expansions(path, scalar.multiply(scalar.ZERO, node)):
+                if isinstance(form, Unknown):
+                    self.left_out[reason] = case
+                    break
+
+    def _partial_in(self, expected: Sequence[Traced]) -> list[Traced]:
+        if (key := tuple(entry.serial for entry in expected)) not in self._partial:
+            self._partial[key] = partial_operations(expected)
+        return self._partial[key]
 
     def _unused_failures(self, path: Case, outputs: Outputs) -> Iterator[Doubt]:
         returned, expected = outputs.returned.entries, outputs.expected.entries

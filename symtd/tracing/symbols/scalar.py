@@ -11,7 +11,7 @@ import math
 import operator
 import struct
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from enum import IntEnum, auto
 from fractions import Fraction
@@ -134,6 +134,17 @@ def forget(beyond: int = 0) -> None:
         if not beyond:
             _flag_numbers.clear()
         _known.update({0: ZERO, 1: ONE, -1: MINUS_ONE})
+
+
+def nodes_under(roots: Iterable[Traced]) -> list[Traced]:
+    """The roots and all that they are made of, each after its operands."""
+    nodes: dict[int, Traced] = {}
+    pending = list(roots)
+    while pending:
+        if (node := pending.pop()).serial not in nodes:
+            nodes[node.serial] = node
+            pending += node.operands
+    return [nodes[serial] for serial in sorted(nodes)]
 
 
 def _node(op: Op, *operands: Traced, value: Any = None) -> Traced:
