@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -113,14 +112,19 @@ def _hint(check: FunctionCheck, up_to: int, for_shell: bool) -> str:
 
 
 def _require_as_many_results(first: Request, up_to: int) -> None:
-    with suppress(UnpickedOutputError, UndecidedError):
+    pair = f"{name_of(first.spec, 'the reference')} and {name_of(first.function)}"
+    try:
         matching = prepared(first, up_to).contract.matching
-        ours, theirs = matching.callee.results, matching.reference and matching.reference.results
-        if ours and theirs and len(ours) != len(theirs):
-            raise InputError(
-                f"{name_of(first.spec, 'the reference')} and {name_of(first.function)} return "
-                f"{len(theirs)} and {len(ours)} results. Say which to compare with `output`"
-            )
+    except UnpickedOutputError:
+        raise InputError(f"{pair} do not return the same number or names of results") from None
+    except UndecidedError:
+        return
+    ours, theirs = matching.callee.results, matching.reference and matching.reference.results
+    if ours and theirs and len(ours) != len(theirs):
+        raise InputError(
+            f"{pair} return {len(theirs)} and {len(ours)} results. "
+            "Say which to compare with `output`"
+        )
 
 
 def _on_every_output(

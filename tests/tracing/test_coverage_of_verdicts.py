@@ -44,6 +44,7 @@ def on_advantages(on_ties):
         (on_groups, "grpo", {}),
         (on_groups, "grpo", {"given": "rewards[t] == 0 or rewards[t] == 1"}),
         (on_groups, "grpo", {"given": "0 <= rewards[t] <= 1"}),
+        (on_groups, "grpo", {"given": "t == 0"}),
         (on_rows, "grpo", {"batch": "BT"}),
         (on_advantages, "gae+whitened", {}),
         (on_advantages, "gae+whitened", {"given": "last_value == 0"}),
@@ -140,6 +141,8 @@ def test_both_must_return_as_many_results(pack):
     for ours, theirs in [(2, 3), (3, 2)]:
         with pytest.raises(symtd.InputError, match=f"return {theirs} and {ours} results"):
             check(returning(ours), returning(theirs))
+    with pytest.raises(symtd.InputError, match="do not return the same number"):
+        check(lambda rewards: rewards, returning(2))
 
 
 def test_a_donated_argument():

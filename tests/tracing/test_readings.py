@@ -121,7 +121,7 @@ def run(tmp_path, monkeypatch, capsys):
         ([":returns", "--spec", "discounted-return"], 1, "pass --given 'last_value == 0'"),
         ([":returns", "--spec", "discounted-return", "--given", "last_value == 0"], 0, "checked"),
         ([":returns", "--spec", "agent/loops.py:to_go"], 0, "returns equals to_go"),
-        ([":returns"], 0, "--spec discounted-return --given 'last_value == 0'"),
+        ([":returns"], 3, "--spec discounted-return --given 'last_value == 0'"),
         ([":pair"], 0, "--spec gae --names rews=rewards,dones=terminated --output 1"),
         (
             [":pair", "--spec", "gae", "--names", "rews=rewards,dones=terminated", "--output", "0"],

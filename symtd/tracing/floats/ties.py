@@ -30,18 +30,20 @@ def tied_rollouts(
 ) -> Iterator[tuple[Values, Rollout]]:
     """With the flags of each start, and one group after another. Only the tied entries count."""
     plain = Contract(replace(contract.request, whitening=None))
+    unpicked = Contract(plain.request, any_inputs=True)  # entries that are not compared tie too
     symbolic = plain.rollout(at, {})
     inputs, shape = dict(symbolic.inputs), symbolic.expected.shape
     axis = contract.layout.axes.find("B") if contract.is_whitened_by_row else -1
     rows = [place(shape, i)[axis] if axis >= 0 else 0 for i in range(len(symbolic.mask))]
     for start, row, level in product(starts, sorted({*rows}), _TIED_AT):
-        mask = plain.rollout(at, start).mask
+        mask = unpicked.rollout(at, start).mask
         group = [i for i, counts in enumerate(mask) if rows[i] == row and counts is not ZERO]
         for values in _candidates(plain, at, inputs, start, group, level):
-            rollout = plain.rollout(at, values)
-            entries = RolloutNumbers.exactly(rollout).expected or {}
-            if entries.keys() >= {*group} and len({entries[i] for i in group}) == 1:
-                only_tied = [ONE if i in group else ZERO for i in range(len(rows))]
+            compared = RolloutNumbers.exactly(plain.rollout(at, values)).expected or {}
+            rollout = contract.rollout(at, values)
+            # Numbers have no z-score only if they are tied.
+            if tied := {i for i in compared if rollout.expected.entries[i].doubtful}:
+                only_tied = [ONE if i in tied else ZERO for i in range(len(rows))]
                 zeros = Output(shape, [ZERO] * len(rows))
                 yield values, replace(rollout, expected=zeros, mask=only_tied)
 

@@ -74,7 +74,8 @@ def undecided(check: FunctionCheck) -> str:
         return f"on {tried}, {subject} failed with {check.failure}."
     lines = [f"{subject} was not shown to equal {contract.name}: {check.evidence.obstacle}."]
     if horizons:
-        span = _span(horizons) + "".join(f", where {limit}" for limit in _limits(check))
+        limits = _limits(check)
+        span = _span(horizons) + f" where {_listed(limits)}" * bool(limits)
         lines.append(f"They are equal {span}, so up_to={horizons[-1]} checks that much.")
     lines.append("Trials on plain numbers found no counterexample.")
     return "\n".join([*lines, *_circumstances(contract)])
