@@ -220,3 +220,10 @@ def test_a_weighted_average_cancels_its_denominator_and_needs_no_lemma():
 @pytest.mark.parametrize("parts", literature.CLAIMS, ids=lambda parts: parts[0])
 def test_a_claim_from_the_literature_has_an_argument(parts):
     assert symtd.prove(Theorem(*parts), up_to=2).argument
+
+
+def test_a_sum_of_one_term_may_hold_a_sum_over_the_same_letter():
+    inner = Sum(R[k], (k, 0, T))
+    claim = eq(Sum(c[k] * inner, (k, 1, 1)), c[1] * (R[0] + Sum(R[k], (k, 1, T))))
+    (proof,) = symtd.prove(claim).argument.theorem
+    assert proof.calculations[0].start.has(c[1])

@@ -23,6 +23,7 @@ from symtd.statement.mdp_vocabulary import Mean, Slope, Total
 from symtd.statement.regions import essential
 
 _EVIDENT = 6  # symbols in a side that needs no line between it and the other
+_LONGEST_MULTIPLIED = 60
 Link = tuple[Expr, Phrase]
 _CASES = (sympy.Piecewise, sympy.KroneckerDelta, sympy.Min, sympy.Max)
 
@@ -93,7 +94,8 @@ def _multiplied_out(first: Line, case: Situation) -> list[Line]:
     """A claim that is school algebra alone is still owed the form in which its sides agree."""
     line = collected(normal(first.formula), case, first.formula)
     why = Why.of("multiply out", "factor")
-    return [first] if alike(line, first.formula) else [first, Line(line, why)]
+    is_long = rewriting.size(line) > _LONGEST_MULTIPLIED
+    return [first] if is_long or alike(line, first.formula) else [first, Line(line, why)]
 
 
 def _without_detours(start: Expr, links: Sequence[Link]) -> list[Link]:

@@ -117,7 +117,9 @@ def fold(kind: type, body: Basic, variable: Basic, lower: Basic, upper: Basic) -
     neutral = S.Zero if kind is Sum else S.One
     if length == Linear() or body is neutral:
         return neutral
-    if length == Linear((), 1):
+    # Until bound letters are named apart, an inner sum could catch the index that is put in.
+    inner = {limits(part)[0] for part in inside(body) if is_fold(part)}
+    if length == Linear((), 1) and inner.isdisjoint({variable, *inside(lower)}):
         return replaced(body, {variable: lower})
     if kind is Product and variable not in inside(body):
         return power(body, index(length))
