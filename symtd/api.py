@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,13 +10,12 @@ from sympy import Basic, Eq
 
 from symtd.engine import DEFAULT_BOUND
 from symtd.errors import InputError
+from symtd.garbage import seldom_collected
 from symtd.outcome import Outcome, decide, verify
 from symtd.statement.proposition import Proposition
 
 if TYPE_CHECKING:
     from symtd.explain.argument import WrittenProof
-
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Theorem(Proposition):
@@ -101,19 +98,8 @@ def export(theorem: Proposition, format: str = "article", up_to: int = DEFAULT_B
         raise InputError('export takes a Theorem, as in export(Theorem("name", claim))')
     if not isinstance(format, str) or format not in FORMATS:
         raise InputError(f"there is no format {format!r}. Choose from {', '.join(FORMATS)}")
-    with _seldom_collected():
+    with seldom_collected():
         lesson = Lesson.of(verify(theorem, up_to))
         if lesson.obstacle:
             raise InputError(f"nothing was exported\n\n{Screen().report(lesson)}")
         return exported([lesson], format)
-
-
-@contextmanager
-def _seldom_collected() -> Iterator[None]:
-    """As on the command line. A fifth of the time would go on looking for cycles in SymPy."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)

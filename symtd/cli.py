@@ -11,13 +11,11 @@ from importlib import import_module
 
 from symtd.commands import options
 from symtd.commands.ending import concluded
-
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+from symtd.garbage import OBJECTS_BETWEEN_COLLECTIONS
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # A short run would otherwise spend a fifth of its time looking for cycles in SymPy's classes.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -5,18 +5,16 @@ A note passes through sources, parsing, meaning, context, definitions and verdic
 
 from __future__ import annotations
 
-import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from symtd.errors import InputError
+from symtd.garbage import seldom_collected
 from symtd.notes.proofreading import Proofreading
 from symtd.notes.sources.extracts import Directive, MathSource
 from symtd.notes.sources.files import is_part, notes_in
 
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 # Applies a function to each note, as `map` does.
 Mapper = Callable[[Callable[[Path], Proofreading], Sequence[Path]], Iterable[Proofreading]]
 
@@ -46,18 +44,7 @@ def proofread(paths: Sequence[Path], strict: bool, mapper: Mapper) -> Proofreadi
     return whole
 
 
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """At Python's default, a quarter of the time goes on looking through tokens for garbage."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_seldom_collecting()
+@seldom_collected()
 def _proofread_one(path: Path) -> Proofreading:
     from symtd.notes.sources.latex_source import read_latex
     from symtd.notes.sources.markdown_source import read_markdown
