@@ -26,6 +26,7 @@ def require_content(statement: Statement, series: Convergence | None) -> None:
     may_vanish = denominators and (statement.restrictions or _is_pinned(statement))
     if not (relied_on or may_vanish or series):
         return
+    from symtd.counterexample.enforcement import is_checkable
     from symtd.counterexample.finding import admits_values
 
     if (relied_on or may_vanish) and not admits_values(statement, denominators):
@@ -33,14 +34,16 @@ def require_content(statement: Statement, series: Convergence | None) -> None:
             raise UndecidedError("`given` seems to make a denominator 0")
         if relied_on:
             raise UndecidedError("no values were found that satisfy all of `given`")
-    if series is None or admits_values(statement, list(_restrictions(series))):
+    if series is None:
         return
-    if admits_values(statement):
-        raise UndecidedError(
-            "the sides agree assuming ",
-            converges(series),
-            ", but `given` seems to rule that out",
-        )
+    # A condition such as x[k] >= 2**k holds on any window, and of no bounded sequence.
+    endless = () if statement.is_about_mdp or not series.reads_sequences else statement.restrictions
+    may_grow = not all(is_checkable(each, statement) for each in endless)
+    if not may_grow and admits_values(statement, list(_restrictions(series))):
+        return
+    raise UndecidedError(
+        "the sides agree assuming ", converges(series), ", but `given` seems to rule that out"
+    )
 
 
 def converges(series: Convergence) -> Phrase:

@@ -104,6 +104,7 @@ def step(*links, given=None):
         ([BASE, step(UNFOLDED, (discounted, ""), given=[t >= 0, t <= T - 3])], False),
         ([step(UNFOLDED, (discounted, ""))], False),
         ([BASE, step((discounted, ""), given=[t >= 0, t <= T - 2])], False),
+        ([BASE, replace(step((c[t], ""), (discounted, "")), where=[Eq(c[k], G[k])])], False),
     ],
     ids=[
         "whole",
@@ -112,6 +113,7 @@ def step(*links, given=None):
         "a value is left out",
         "a step that also covers the start",
         "the step assumes the claim",
+        "the step assumes it under another name",
     ],
 )
 def test_a_derivation_is_a_proof_only_if_its_chains_add_up(chains, is_complete):
@@ -146,6 +148,15 @@ def test_a_claim_of_plain_algebra_is_not_proved_by_any_chain_at_all(is_about_it)
     start, end = sides if is_about_it else (gamma * (1 + gamma), gamma + gamma**2)
     written = Theorem("symmetry", eq(*sides), derivation=[Chain("", start, [(end, "")])])
     assert Lesson.of(verify(written, 2)).is_complete == is_about_it
+
+
+@pytest.mark.parametrize(("factor", "is_complete"), [(2, True), (gamma, False), (c[t + 1], False)])
+def test_a_chain_for_a_claim_that_divides_may_not_divide_by_more(factor, is_complete):
+    start, end = R[t] / c[t] + 1, (R[t] + c[t]) / c[t]
+    widened = (R[t] * factor + c[t] * factor) / (c[t] * factor)
+    chain = Chain("", start, [(widened, ""), (end, "")])
+    written = Theorem("fraction", eq(start, end), derivation=[chain])
+    assert Lesson.of(verify(written, 2)).is_complete == is_complete
 
 
 def test_a_chain_may_divide_as_the_claim_does():

@@ -17,6 +17,7 @@ from sympy import (
     Rational,
     Sum,
     Symbol,
+    log,
     oo,
     symbols,
 )
@@ -127,6 +128,12 @@ UNDECIDED = {
     ),
     "|2*gamma| < 1": (eq(series((2 * gamma) ** k), 1 / (1 - 2 * gamma)), [], [2 * gamma >= 1]),
     "seems to rule that out": (eq(series(gamma**k), 1 / (1 - gamma)), [], [gamma**2 > 1]),
+    "assuming |gamma| < 1": (eq(series(gamma**k) * (1 - gamma), 1), [], [log(gamma) > 0]),
+    "bounded sequences": (
+        eq(series(gamma**k * (a[k] - gamma * a[k + 1])), a[0]),
+        [],
+        [a[j] >= 2**j, j >= 0],
+    ),
     "no small numbers": (eq(a[0], p), [], [Ne(a[k] * (k - 50), 0)]),
     "make a denominator 0": (eq(1 / (p + q - 1), 1 / (p + q - 1)), [], [Eq(p + q, 1)]),
     "seems to make a denom": (eq(G[T] * (1 - p), 1), [eq(G[t], 1 / (1 - p))], [p >= 1, p <= 1]),

@@ -88,7 +88,7 @@ def adds_up(report: Report) -> bool:
     with suppress(algebra.UnfitError):
         ledger, claim = _Ledger(rulebook, chains, source), written_sides(report.theorem.claim)
         # A claim that is school algebra alone would follow from any chain at all.
-        ends = [normal(side) for each in chains for side in each.sides]
+        ends = [normal(side) for each in chains if not each.divisors for side in each.sides]
         is_evident = not algebra.cancelled(algebra.difference(*map(normal, claim)))
         if is_evident and normal(claim[0]) not in ends:
             return False
@@ -106,6 +106,8 @@ class _Ledger:
     ) -> None:
         self.rulebook, self.chains, self._still = rulebook, chains, held_still(source)
         self._divisors = [written_sides(condition)[0] for condition in source.conditions]
+        own_names = rulebook.rules.keys() - free_names(*source.where)
+        self._aliases = {name for name in own_names if not rulebook.is_recursive(name)}
         self._own = cache(self._conditions)
         self._weigh = cache(lambda atom: rulebook.weight(atom) + (not rewriting.is_parameter(atom)))
 
@@ -150,9 +152,11 @@ class _Ledger:
     def _begs(self, chain: _Known, claim: _Known, variable: Basic, sign: int, target: int) -> bool:
         """Whether a link of a step is the claim at or past the value that the step is to reach."""
         names = self.rulebook.names_in
-        links = (pair for pair in pairwise(chain.lines) if names(*pair) >= names(*claim.sides))
-        for pair in links if chain.role == "step" else ():
-            link, here = written_sides(rewriting.equation(*pair)), Situation({}, chain.conditions)
+        here = Situation({}, chain.conditions)
+        written = chain.lines if chain.role == "step" else ()
+        lines = (self._without_aliases(line, here) for line in written)
+        for pair in (pair for pair in pairwise(lines) if names(*pair) >= names(*claim.sides)):
+            link = written_sides(rewriting.equation(*pair))
             shifts = range(-2, 3) if self._can_move(claim, variable) else [0]
             gaps = {
                 n: self._reduced(claim.moved(variable, sign * n).sides, [], here) for n in shifts
@@ -163,6 +167,16 @@ class _Ledger:
             ):
                 return True
         return False
+
+    def _without_aliases(self, line: Expr, situation: Situation) -> Expr:
+        """With the names written out that only the derivation defines."""
+        for _ in self._aliases:
+            places = (
+                (e, there) for e, there in situation.places(line) if name_of(e) in self._aliases
+            )
+            values = {entry: self.rulebook.unfolded(entry, there) for entry, there in places}
+            line = replaced(line, {entry: v for entry, v in values.items() if v is not None})
+        return line
 
     def _can_move(self, known: _Known, variable: Basic) -> bool:
         names = self.rulebook.names_in(*known.sides)
@@ -227,7 +241,8 @@ class _Ledger:
 
     def _may_divide(self, known: _Known, situation: Situation) -> bool:
         """Only as the claim does, here or in the hypothesis of an induction."""
-        shifts = ({v: index(form(v) + step)} for v in situation.free for step in (0, -1, 1))
+        steps = (-1, 1) if any(chain.role == "step" for chain in self.chains) else ()
+        shifts = [{}, *({v: index(form(v) + step)} for v in situation.free for step in steps)]
         allowed = [replaced(divisor, shift) for shift in shifts for divisor in self._divisors]
         forms = [normal(situation.settled(divisor)) for divisor in allowed if known.divisors]
         return all(normal(situation.settled(divisor)) in forms for divisor in known.divisors)
