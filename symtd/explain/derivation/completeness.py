@@ -171,6 +171,8 @@ class _Ledger:
     def _without_aliases(self, line: Expr, situation: Situation) -> Expr:
         """With the names written out that only the derivation defines."""
         for _ in self._aliases:
+            if not any(name_of(part) in self._aliases for part in rewriting.inside(line)):
+                break
             places = (
                 (e, there) for e, there in situation.places(line) if name_of(e) in self._aliases
             )
