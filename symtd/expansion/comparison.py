@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import finalize
 
 from symtd.expansion.advice import explain
@@ -26,8 +25,7 @@ from symtd.statement.terms import HORIZON
 SERIES_STRIDE = 8  # series are lengthened only this often, since nothing is shared across that
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(NamedTuple):
     point: Point
     residual: Residual
 

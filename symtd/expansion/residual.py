@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from flint import fmpq, fmpq_mpoly_ctx
 
@@ -26,8 +25,7 @@ MAX_FACTORED = 64  # unknowns, degree, and bits in a coefficient
 Terms = dict[frozenset[tuple[Term, int]], Fraction]  # a polynomial in terms
 
 
-@dataclass(frozen=True)
-class Residual:
+class Residual(NamedTuple):
     """Left minus right: a scalar under the key None, or the coefficients of some vectors."""
 
     parts: Mapping[Entry | None, Quotient]

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from math import prod
+from typing import NamedTuple
 
 from symtd.statement import terms
 from symtd.statement.claims import Statement
 from symtd.statement.traversal import own_forms, subterms
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(NamedTuple):
     division: bool
     extrema: bool
     series: bool

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from symtd.kernel.certificate import Termination
 from symtd.kernel.effort import spend
@@ -22,8 +22,7 @@ class MayHaveNoValueError(RejectedError):
     """A side itself, and not just a recurrence in it, is not shown to have a value."""
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     """A condition that must hold for a term to have a value."""
 
     scope: Scope
@@ -31,8 +30,7 @@ class Requirement:
     otherwise: str
 
 
-@dataclass(frozen=True)
-class RecursiveCall:
+class RecursiveCall(NamedTuple):
     """A place where a recurrence is read."""
 
     scope: Scope

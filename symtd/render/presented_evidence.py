@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 from sympy import Eq, Expr, Symbol
 
@@ -22,8 +22,7 @@ Assignment = tuple[Expr, Value]
 _ROLES = {"base": "Base case", "step": "Induction step"}
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """A chain of a derivation, with what it is called in a heading and in a citation."""
 
     chain: Chain
@@ -39,8 +38,7 @@ class Part:
         )
 
 
-@dataclass(frozen=True)
-class NamedValues:
+class NamedValues(NamedTuple):
     """A counterexample's values, attached to the theorem's own symbols."""
 
     indices: list[Assignment]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from symtd.kernel.certificate import Move, Peel, Termination, Unfold, Unroll
 from symtd.kernel.closed_forms import MAX_WRITTEN_OUT
@@ -26,8 +27,7 @@ _SUMS = (Kind.SUM, Kind.SERIES)
 Family = tuple[tuple[str, int], ...]  # ends that differ by a constant
 
 
-@dataclass(frozen=True)
-class Direction:
+class Direction(NamedTuple):
     """An induction that moves `variable` by `sign`. One on the order of a series may move none."""
 
     variable: str
@@ -46,8 +46,7 @@ class Direction:
         return {d.variable: Linear.variable(d.variable) + d.sign * steps for d in moving}
 
 
-@dataclass(frozen=True)
-class End:
+class End(NamedTuple):
     """How far a range or a recurrence reaches. `shorten` lowers it by one."""
 
     atom: Atom
@@ -123,8 +122,7 @@ def _drift(total: Atom, variable: str, shifts: Values) -> Linear | None:
     return min(Linear(((variable, i.coefficient(variable)),), i.constant) for i in oriented)
 
 
-@dataclass(frozen=True)
-class Mover:
+class Mover(NamedTuple):
     terminations: Mapping[str, Termination]
     recurrences: Mapping[str, Recurrence]
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from symtd.kernel.certificate import Certificate, Clear, Done, Pin, Proof, Rewrite, Weakening
 from symtd.kernel.denominators import can_clear, clear
@@ -55,8 +55,7 @@ def _looks_ahead(gap: Polynomial) -> bool:
     return holds(Kind.MEAN, gap) or holds(Kind.SERIES, gap)
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(NamedTuple):
     rules: Rules
     mover: Mover
     sampler: Sampler

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice, permutations, product
 from math import gcd
+from typing import NamedTuple
 
 from symtd.kernel.certificate import Termination
 from symtd.kernel.scope import RejectedError, Scope
@@ -24,8 +24,7 @@ _LONG_DRIFT = 16
 _MAX_MEASURES = 2_000
 
 
-@dataclass(frozen=True)
-class Recurrence:
+class Recurrence(NamedTuple):
     """A sequence whose entry is made from those up to `order` times `back` away."""
 
     parameters: tuple[str, ...]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 from symtd.statement import terms
 from symtd.statement.claims import Statement
@@ -24,8 +24,7 @@ _MAX_RATIOS = 12
 _MAX_DEPTH = 100
 
 
-@dataclass(frozen=True)
-class Convergence:
+class Convergence(NamedTuple):
     ratios: tuple[Term, ...]  # each must be less than 1 in absolute value
     small: tuple[str, ...]  # scalars that must be near enough to 0, where no ratio is known
     discounts: tuple[Term, ...]  # of true values in an MDP: from 0, and less than 1

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Basic
@@ -30,8 +29,7 @@ _NAMES = (
 _KNOWN = [*_NAMES.split(), *_SIGNS, *(f"extended_{sign}" for sign in _SIGNS if sign != "zero")]
 
 
-@dataclass(frozen=True)
-class Declaration:
+class Declaration(NamedTuple):
     sign: Relation | None = None  # how the values compare with 0
     whole: bool = False
     real: bool = False  # said or implied. Every value is real in any case
