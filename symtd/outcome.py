@@ -101,7 +101,8 @@ def decide(
         later = Ge(found.source.names.variable(HORIZON), 1, evaluate=False)
         with suppress(InputError):
             other = decide(replace(theorem, given=(*theorem.given, later)), up_to, None, setting)
-            return other if other.refutation else _ambiguous(found, _EARLY_START)
+            if not other.refutation:
+                return _ambiguous(found, _EARLY_START)
     return _in_either_reading(found, found.source.setting, theorem, up_to)
 
 

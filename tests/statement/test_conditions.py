@@ -195,7 +195,7 @@ def test_a_range_on_another_letter_does_not_refute_at_a_horizon_of_zero():
     result = symtd.prove(claim, where, up_to_horizon)
     assert result.status == "undecided" and "Add T >= 1 or T >= 0" in result.reason
     assert symtd.prove(claim, where, [*up_to_horizon, T >= 0]).counterexample["T"] == 0
-    assert symtd.prove(claim, where[1:], [*up_to_horizon]).status == "refuted"
+    assert symtd.prove(claim, where[1:], up_to_horizon).counterexample["T"] == 0
 
 
 @pytest.mark.parametrize("in_given", [True, False])
