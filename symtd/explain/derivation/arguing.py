@@ -55,7 +55,7 @@ def find_argument(outcome: Outcome) -> WrittenProof | None:
     search = partial(_searched, theorem, source, sides, _Verifier(check), needs_a_lemma)
     found = search(ink := min(_MOST_INK, _LEAST_INK + _INK_PER_STEP * length))
     if not found:
-        from symtd.explain.derivation.replay import replayed
+        from symtd.explain.derivation.certificate_replay import replayed
 
         with suppress(UnfitError, UndecidedError):
             found = [*map(_Verifier(check).verified, replayed(source, outcome.certificate, sides))]

@@ -35,7 +35,7 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Range(Fact):
+class StatedRange(Fact):
     form: Linear  # at least 0
 
     @property
@@ -123,14 +123,14 @@ def _compared(left: Term, relation: str, right: Term, written: str, reader: Read
         if not difference.terms:
             return []
         if relation == r"\ne" and difference.coefficient(HORIZON):
-            return [Range(written, difference * difference.coefficient(HORIZON) - 1)]
+            return [StatedRange(written, difference * difference.coefficient(HORIZON) - 1)]
         if relation == r"\ne" and len(difference.terms) == 1 and not difference.constant:
-            return [Range(written, Linear.variable(*difference.variables) - 1)]
+            return [StatedRange(written, Linear.variable(*difference.variables) - 1)]
         if relation in (r"\ne", r"\to"):
             return [Fact(written)]
         if relation in EQUALS:
             return [Fixed(written, difference, first.variables or second.variables)]
-        return [Range(written, margin(relation, difference))]
+        return [StatedRange(written, margin(relation, difference))]
     if relation in COMPARISONS:
         is_on_indices = not names_in(left, right)  # with a min or a max
         return [Fact(written) if is_on_indices else Bound(written, left, relation, right)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from symtd.errors import UndecidedError
 from symtd.notes import trees, wording
-from symtd.notes.context.facts import Bound, Equal, Fact, Fixed, Range, facts, is_constant
+from symtd.notes.context.facts import Bound, Equal, Fact, Fixed, StatedRange, facts, is_constant
 from symtd.notes.context.formula import Formula
 from symtd.notes.context.scopes import Scopes
 from symtd.notes.context.sentences import MAX_REMEMBERED, Inline, Prose, supposition
@@ -176,7 +176,7 @@ class Outline:
             formula.skipped = self._skips
             if len(chain.sides) == 2 and len(chain.sides[1]) <= 2:
                 stated = facts(chain, self.reader)
-                self._prose.remember(fact for fact in stated if not isinstance(fact, Range))
+                self._prose.remember(fact for fact in stated if not isinstance(fact, StatedRange))
         self._previous, self._assumed, self._skips = formulas, [], False
         self._displays += 1
         marks = (t.text for t in reversed(tokens) if t.text not in (GAP, ROW, "&"))
@@ -239,7 +239,7 @@ def _goes_on(first: Tokens, second: Tokens) -> bool:
 def _sets_parameter(fact: Fact) -> bool:
     if isinstance(fact, Equal):
         return is_constant(fact) and isinstance(fact.left, terms.Scalar)
-    return isinstance(fact, Fixed | Range)
+    return isinstance(fact, Fixed | StatedRange)
 
 
 def _attach(known: list[Fact], formula: Formula, is_later: bool) -> None:

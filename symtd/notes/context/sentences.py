@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from symtd.notes import trees, wording
-from symtd.notes.context.facts import Binary, Bound, Equal, Fact, Fixed, Range, is_constant
+from symtd.notes.context.facts import Binary, Bound, Equal, Fact, Fixed, StatedRange, is_constant
 from symtd.notes.context.formula import Context, Formula
 from symtd.statement import terms
 from symtd.statement.terms import HORIZON
@@ -67,7 +67,7 @@ class Prose:
         """A later bound replaces an earlier one on the same thing."""
         for fact in filter(_is_usable, facts):
             key: Hashable = fact
-            if isinstance(fact, Range):
+            if isinstance(fact, StatedRange):
                 key = fact.form.terms
             elif isinstance(fact, Bound):
                 key = (fact.left, fact.relation in ("<", r"\le"))
@@ -123,17 +123,21 @@ class Prose:
                 formula.context.leading = leading
                 formula.context.is_hypothetical = is_denied or is_supposed
             # With a range of its own, `R_k = 0 for k > T` is a definition and not a condition.
-            ranges = [f for f in (*attached, *leading) if isinstance(f, Range)]
+            ranges = [f for f in (*attached, *leading) if isinstance(f, StatedRange)]
             stated = [fact for fact in piece.facts if not _is_limited(fact, ranges)]
             if wording.says_where_to_start(before[-40:]):
                 stated = [fact for fact in stated if not isinstance(fact, Fixed)]
             if not is_denied:
-                leads = (f for f in stated if isinstance(f, Range) or (is_cued and _is_setting(f)))
+                leads = (
+                    f for f in stated if isinstance(f, StatedRange) or (is_cued and _is_setting(f))
+                )
                 leading = [*leading, *leads][-MAX_REMEMBERED:]
-            if stated and all(isinstance(fact, Range) for fact in stated):
+            if stated and all(isinstance(fact, StatedRange) for fact in stated):
                 cue = cue and "for"  # "when t < T, δ_t = …" is still a definition
             nearby += filter(_is_usable, stated)
-            self.remember(fact for fact in stated if not (is_denied and isinstance(fact, Range)))
+            self.remember(
+                fact for fact in stated if not (is_denied and isinstance(fact, StatedRange))
+            )
         return leading
 
 
@@ -157,7 +161,7 @@ def _is_setting(fact: Fact) -> bool:
     return is_renaming or not trees.variables(fact.right)
 
 
-def _is_limited(fact: Fact, ranges: Sequence[Range]) -> bool:
+def _is_limited(fact: Fact, ranges: Sequence[StatedRange]) -> bool:
     own = free_variables(fact.left) - {HORIZON} if isinstance(fact, Equal) else set()
     return any(own & limit.form.variables for limit in ranges)
 
@@ -185,7 +189,7 @@ def _take_qualifiers(sentence: _Sentence, start: int, leads_on: bool) -> list[Fa
         return []  # "when λ = 1 we get" is on its way to the next display
     stated = [fact for piece in run.values() for fact in piece.facts]
     for piece in run.values():
-        piece.facts = [fact for fact in piece.facts if not isinstance(fact, Range)]
+        piece.facts = [fact for fact in piece.facts if not isinstance(fact, StatedRange)]
     return stated
 
 

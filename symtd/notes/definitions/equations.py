@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from symtd.errors import UndecidedError
 from symtd.notes import lexicon, trees
-from symtd.notes.context.facts import Fact, Range, are_states
+from symtd.notes.context.facts import Fact, StatedRange, are_states
 from symtd.notes.context.formula import Formula
 from symtd.notes.context.outline import Outline
 from symtd.notes.definitions.clauses import NoteClause, is_general
@@ -138,7 +138,7 @@ def _clause(
         return clause, "its dots have no end, but its symbol has a length: write the last term"
     own, known = clause.parameters, clause.parameters | clause.hidden | {HORIZON}
     stated = (*context.assumed, *context.attached, *context.leading)
-    forms = (fact.form for fact in stated if isinstance(fact, Range))
+    forms = (fact.form for fact in stated if isinstance(fact, StatedRange))
     domain = tuple(form for form in forms if form.variables & own and form.variables <= known)
     return replace(clause, domain=domain), ""
 

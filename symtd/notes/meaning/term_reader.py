@@ -90,7 +90,7 @@ class Reader:
                 return self._power(self._term(base, where), exponent, where)
             case syntax.Reciprocal(divisor):
                 return terms.Power(self._term(divisor, where), Linear((), -1), divides=True)
-            case syntax.Fold():
+            case syntax.WrittenFold():
                 return self._fold(node, where)
             case syntax.Cases(rows):
                 cases = CaseReader(self.notation, where.scope)
@@ -182,7 +182,7 @@ class Reader:
         mended = [*parts[:position], expected, *parts[position + 1 :]]
         return ellipsis.fill(mended, is_sum, where.depth)
 
-    def _fold(self, node: syntax.Fold, where: Where) -> Term:
+    def _fold(self, node: syntax.WrittenFold, where: Where) -> Term:
         below, left_out = _exception(node.below)
         letter, lower, upper = _limits(replace(node, below=below))
         if not lower:
@@ -214,7 +214,9 @@ class Reader:
         whole = in_each_case([*gap, *limits], around if gap else fold)
         return trees.multiply([whole, self._product(rest, where)]) if rest else whole
 
-    def _over_set(self, node: syntax.Fold, letter: str, left_out: Tokens, where: Where) -> Term:
+    def _over_set(
+        self, node: syntax.WrittenFold, letter: str, left_out: Tokens, where: Where
+    ) -> Term:
         """A sum over actions, such as `Σ_a π(a|s) Q(s,a)`, is one quantity."""
         reach = _reach(node, letter)
         inside = node.factors[:reach]
@@ -233,7 +235,7 @@ class Reader:
         rest = node.factors[reach:]
         return trees.multiply([whole, self._product(rest, where)]) if rest else whole
 
-    def _at(self, node: syntax.Fold, letter: str, value: Tokens, where: Where) -> Term:
+    def _at(self, node: syntax.WrittenFold, letter: str, value: Tokens, where: Where) -> Term:
         """One term of the sum."""
         body = tuple(chain(*node.written[1:]))
         return self._term(parse(substituted(body, {letter: value})), where)
@@ -255,7 +257,7 @@ def _integer(form: Linear) -> Term:
     return terms.Index(form) if form.terms else terms.Number(Fraction(form.constant))
 
 
-def _limits(node: syntax.Fold) -> tuple[str, Tokens, Tokens]:
+def _limits(node: syntax.WrittenFold) -> tuple[str, Tokens, Tokens]:
     """The letter and its limits, from `k=a` and `b`, `k ≥ a`, or `a ≤ k < b`."""
     pieces = split(node.below, RELATIONS)
     relations = [token for token in node.below if token.text in RELATIONS]
@@ -279,7 +281,7 @@ def _limits(node: syntax.Fold) -> tuple[str, Tokens, Tokens]:
     return letter(pieces[0]), (), ()
 
 
-def _reach(node: syntax.Fold, letter: str) -> int:
+def _reach(node: syntax.WrittenFold, letter: str) -> int:
     """How many of the factors it takes to include all that mention the letter."""
     pieces = enumerate(node.written[1:], 1)
     return max((n for n, piece in pieces if letter in all_texts(piece)), default=0)

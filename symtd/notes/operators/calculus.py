@@ -41,7 +41,7 @@ def derivative(node: syntax.Operator) -> Node | None:
         ):
             less = (*exponent, replace(exponent[0], text="-"), replace(exponent[0], text="1"))
             return syntax.Factors((parse(exponent), syntax.Raised(base, less), of(base)))
-        case syntax.Fold(True, factors=factors) if _is_apart(node, operand.below):
+        case syntax.WrittenFold(True, factors=factors) if _is_apart(node, operand.below):
             return replace(operand, factors=(of(syntax.Factors(factors)),), written=())
         case syntax.Operator("integral", scripts, inside, variable) if _is_apart(
             node, (*scripts[0], *scripts[1], *variable)
@@ -71,7 +71,7 @@ def logarithm(argument: Node) -> Node | None:
             return syntax.Terms(tuple((1, of(part)) for part in parts))
         case syntax.Reciprocal(divisor):
             return syntax.Terms(((-1, of(divisor)),))
-        case syntax.Fold(False, below, factors=factors, written=written) if all(
+        case syntax.WrittenFold(False, below, factors=factors, written=written) if all(
             below[0].text in all_texts(piece) for piece in written[-1:] if below
         ):
             return replace(

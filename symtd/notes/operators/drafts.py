@@ -10,8 +10,14 @@ from symtd.engine import Status, Verdict
 from symtd.errors import UndecidedError
 from symtd.notes import trees
 from symtd.notes.verdicts.decisions import asked
-from symtd.notes.verdicts.ranges import Definitions, IndexRange, Needs, customary, with_empty_sums
 from symtd.notes.verdicts.step_claims import named_apart
+from symtd.notes.verdicts.step_ranges import (
+    Definitions,
+    IndexRange,
+    Needs,
+    customary,
+    with_empty_sums,
+)
 from symtd.statement import terms
 from symtd.statement.claims import Draft
 from symtd.statement.linear import Linear

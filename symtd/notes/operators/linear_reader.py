@@ -160,7 +160,9 @@ class LinearReader(UnfoldingReader):
                 raise UndecidedError("it has dots between products of matrices")
         return super()._filled(parts, is_sum, where)
 
-    def _over_set(self, node: syntax.Fold, letter: str, left_out: Tokens, where: Where) -> Term:
+    def _over_set(
+        self, node: syntax.WrittenFold, letter: str, left_out: Tokens, where: Where
+    ) -> Term:
         if not node.is_sum or node.above or not node.below:
             raise UndecidedError("a sum or product in it has no limits")
         (variable, domain), *others = dummies(node.below)

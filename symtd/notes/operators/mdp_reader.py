@@ -265,7 +265,7 @@ class MdpReader(UnfoldingReader):
             return None
         return self._policy(node) if isinstance(node := parse(tokens), syntax.Name) else None
 
-    def _fold(self, node: syntax.Fold, where: Where) -> Term:
+    def _fold(self, node: syntax.WrittenFold, where: Where) -> Term:
         fold = super()._fold(node, where)
         return _endless(fold) if self._habits.is_endless else fold
 
@@ -273,7 +273,9 @@ class MdpReader(UnfoldingReader):
         filled = super()._filled(parts, is_sum, where)
         return [_endless(part) for part in filled] if self._habits.is_endless else filled
 
-    def _over_set(self, node: syntax.Fold, letter: str, left_out: Tokens, where: Where) -> Term:
+    def _over_set(
+        self, node: syntax.WrittenFold, letter: str, left_out: Tokens, where: Where
+    ) -> Term:
         (variable, domain), *others = dummies(node.below)
         sort = _SORTS.get(letter_of(variable[0].text).lower())
         if not node.is_sum or domain or node.above or not sort:

@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from symtd.errors import UndecidedError
-from symtd.notes.context.facts import Bound, Range
+from symtd.notes.context.facts import Bound, StatedRange
 from symtd.notes.context.formula import Formula
 from symtd.notes.context.outline import Outline
 from symtd.notes.definitions.clauses import is_general
@@ -128,7 +128,7 @@ def has_operator(sides: Sequence[Tokens], indices: Indices) -> bool:
     return any(
         isinstance(node, syntax.Operator)
         or (isinstance(node, syntax.Name) and may_be_matrix(node, indices))
-        or (isinstance(node, syntax.Fold) and not node.above)
+        or (isinstance(node, syntax.WrittenFold) and not node.above)
         or (isinstance(node, syntax.Call) and node.function == "log")
         for node in nodes
     )
@@ -139,5 +139,5 @@ def _holds_throughout(formula: Formula) -> bool:
     stated = (*context.assumed, *context.attached, *context.leading)
     is_aside = formula.is_condition or formula.skipped or context.is_hypothetical
     return formula.forced or (
-        not is_aside and all(isinstance(fact, Range | Bound) for fact in stated)
+        not is_aside and all(isinstance(fact, StatedRange | Bound) for fact in stated)
     )

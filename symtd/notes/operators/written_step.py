@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from itertools import chain, islice
 
 from symtd.errors import InputError, UndecidedError
-from symtd.notes.context.facts import Bound, Equal, Range
+from symtd.notes.context.facts import Bound, Equal, StatedRange
 from symtd.notes.context.formula import Formula
 from symtd.notes.definitions.equations import Position
 from symtd.notes.meaning.entities import EntityTable
@@ -21,7 +21,7 @@ from symtd.notes.operators.unfolding import Rule, Rules
 from symtd.notes.parsing.typesetting import latex
 from symtd.notes.report import Correction, Step, StepStatus
 from symtd.notes.tokens import Place, Tokens
-from symtd.notes.verdicts.ranges import Definitions
+from symtd.notes.verdicts.step_ranges import Definitions
 from symtd.statement.claims import Draft
 from symtd.statement.terms import Term
 
@@ -55,7 +55,9 @@ class WrittenStep:
     def is_unconditional(self) -> bool:
         context = self.formula.context
         stated = (*context.assumed, *context.attached, *context.reasons, *context.leading)
-        return not context.supposition and all(isinstance(fact, Range | Bound) for fact in stated)
+        return not context.supposition and all(
+            isinstance(fact, StatedRange | Bound) for fact in stated
+        )
 
     @cached_property
     def has_discount(self) -> bool:

@@ -171,7 +171,7 @@ class _Parser:
                 self._next()
                 scripts, operator = self._scripts(), self._since(start)
                 factors, written = self._factors()
-                return syntax.Fold(text == r"\sum", *scripts, factors, (operator, *written))
+                return syntax.WrittenFold(text == r"\sum", *scripts, factors, (operator, *written))
             case r"\min" | r"\max" if self._peek(1) in _GROUPS:
                 self._next()
                 parts = map(self._inner, split(self._next().parts[0], [","]))

@@ -74,7 +74,7 @@ class Reciprocal:
 
 
 @dataclass(frozen=True)
-class Fold:
+class WrittenFold:
     """Σ or Π, with all the factors that follow it."""
 
     is_sum: bool
@@ -102,7 +102,18 @@ class Transposed:
 
 
 Leaf = Numeral | Name | Opaque | Indicator | Elision
-Node = Leaf | Terms | Factors | Raised | Reciprocal | Fold | Cases | Call | Transposed | Operator
+Node = (
+    Leaf
+    | Terms
+    | Factors
+    | Raised
+    | Reciprocal
+    | WrittenFold
+    | Cases
+    | Call
+    | Transposed
+    | Operator
+)
 
 
 def operands(node: Node) -> tuple[Node, ...]:
@@ -111,7 +122,7 @@ def operands(node: Node) -> tuple[Node, ...]:
             return tuple(part for _, part in signed)
         case Cases(rows):
             return tuple(part for part, _ in rows)
-        case Factors(parts) | Fold(factors=parts) | Call(_, parts):
+        case Factors(parts) | WrittenFold(factors=parts) | Call(_, parts):
             return parts
         case Raised(part) | Reciprocal(part) | Transposed(part) | Operator(operand=part):
             return (part,)

@@ -12,7 +12,7 @@ from symtd.notes.context.facts import (
     Equal,
     Fact,
     Fixed,
-    Range,
+    StatedRange,
     is_constant,
     is_everywhere,
 )
@@ -33,7 +33,7 @@ def stated(context: Context) -> list[Fact]:
     """What certainly holds: the comments, and the ranges and flags written beside the step."""
     beside = (*context.attached, *context.leading)
     flags = [fact for fact in (*beside, *context.earlier) if isinstance(fact, Binary)]
-    ranges = [fact for fact in beside if isinstance(fact, Range)]
+    ranges = [fact for fact in beside if isinstance(fact, StatedRange)]
     return [*(fact for fact in context.assumed if type(fact) is not Fact), *ranges, *flags]
 
 
@@ -60,7 +60,7 @@ def standing(claim: Claim, context: Context) -> list[Fact]:
         for fact in context.earlier
         if isinstance(fact, Bound)
         or (
-            isinstance(fact, Range)
+            isinstance(fact, StatedRange)
             and _narrows(claim, fact.form)
             and claim.region.is_edge(fact.form)
         )
@@ -75,11 +75,11 @@ def possible(claim: Claim, context: Context, outline: Outline) -> Iterator[Seque
         *conventions.special_cases(claim, context),
         *inherited(claim),
         *_rivals(claim),
-        *(Range(claim.notation.indices.inequality(form), form) for form in _narrower(claim)),
+        *(StatedRange(claim.notation.indices.inequality(form), form) for form in _narrower(claim)),
     ]
     candidates = [fact for fact in dict.fromkeys(candidates) if fact not in claim.facts]
-    ranges = [fact for fact in candidates if isinstance(fact, Range)]
-    yield from [[fact] for fact in candidates if not isinstance(fact, Range)][:MAX_SINGLE]
+    ranges = [fact for fact in candidates if isinstance(fact, StatedRange)]
+    yield from [[fact] for fact in candidates if not isinstance(fact, StatedRange)][:MAX_SINGLE]
     yield from islice(customary(claim, outline), 1, MAX_CUSTOMARY)
     choices: dict[Hashable, list[Fact]] = {}
     for fact in candidates:
@@ -123,7 +123,7 @@ def _subject(fact: Fact) -> Hashable:
             return fact.subject
         case Rival():
             return fact.equation.clause.left.name
-        case Range() if len(fact.form.terms) > 2:
+        case StatedRange() if len(fact.form.terms) > 2:
             return fact.form.variables
     return fact
 
@@ -151,7 +151,7 @@ def _mentioned(claim: Claim, context: Context) -> Iterator[Fact]:
             relates_indices = is_near and isinstance(fact, Fixed) and len(fact.form.terms) > 1
             if fact in beside or relates_indices or _is_put_in(claim, fact):
                 yield fact
-        elif isinstance(fact, Range) and (is_near or fact.form.coefficient(HORIZON) >= 0):
+        elif isinstance(fact, StatedRange) and (is_near or fact.form.coefficient(HORIZON) >= 0):
             yield from [fact] if _narrows(claim, fact.form) else ()
 
 

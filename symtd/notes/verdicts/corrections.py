@@ -14,8 +14,8 @@ from symtd.notes.report import Correction
 from symtd.notes.spelling import SYNONYMS
 from symtd.notes.tokens import Place, Tokens
 from symtd.notes.verdicts.decisions import templates
-from symtd.notes.verdicts.ranges import without_empty_sums
 from symtd.notes.verdicts.step_claims import Claim
+from symtd.notes.verdicts.step_ranges import without_empty_sums
 from symtd.statement import terms
 from symtd.statement.terms import Term
 

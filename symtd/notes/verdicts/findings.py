@@ -9,7 +9,7 @@ from itertools import islice
 from symtd.engine import Status, Verdict
 from symtd.mends import Mend
 from symtd.notes import lexicon, trees
-from symtd.notes.context.facts import Fact, Range
+from symtd.notes.context.facts import Fact, StatedRange
 from symtd.notes.context.formula import Formula
 from symtd.notes.context.outline import Outline
 from symtd.notes.definitions.clauses import NoteClause
@@ -181,7 +181,9 @@ class Examiner:
                     if holds(claim.assuming([Meaning(*pair)])):
                         return f"it holds if {pair[0]}, but not by line {far.place.line}", ""
         beside = [
-            f for f in claim.facts if isinstance(f, Range) and f not in formula.context.assumed
+            f
+            for f in claim.facts
+            if isinstance(f, StatedRange) and f not in formula.context.assumed
         ]
         if beside and holds(replace(claim, facts=tuple(f for f in claim.facts if f not in beside))):
             return f"it holds, but not throughout {', '.join(f.latex for f in beside)}", ""
@@ -192,7 +194,7 @@ class Examiner:
             if agrees := holds(claim.assuming(reading)):
                 return _only_if(_fewest(claim, reading))
             if agrees is False and not any(isinstance(fact, Rival) for fact in reading):
-                failing.update(fact for fact in reading if isinstance(fact, Range))
+                failing.update(fact for fact in reading if isinstance(fact, StatedRange))
         return None
 
 

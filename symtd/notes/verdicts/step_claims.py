@@ -17,7 +17,13 @@ from symtd.notes.definitions.equations import Equation, Position
 from symtd.notes.definitions.glossary import Glossary
 from symtd.notes.meaning.entities import UNCONSTRAINED, EntityTable
 from symtd.notes.meaning.vectors import vector_names
-from symtd.notes.verdicts.ranges import ESSENTIAL, IndexRange, Needs, customary, with_empty_sums
+from symtd.notes.verdicts.step_ranges import (
+    ESSENTIAL,
+    IndexRange,
+    Needs,
+    customary,
+    with_empty_sums,
+)
 from symtd.statement import terms
 from symtd.statement.claims import Bound as Limit
 from symtd.statement.claims import Draft, Relation, admits

@@ -19,7 +19,7 @@ _LONGEST_LEFT, _LONGEST_START = 0.28, 0.1
 
 
 @dataclass(frozen=True)
-class Line:
+class AlignedLine:
     left: str
     right: str
     remark: Prose = ()
@@ -34,7 +34,7 @@ class Line:
         return f"{self.left} &{self.right}".strip()
 
 
-def aligned(rows: Sequence[Row], room: float) -> list[Line]:
+def aligned(rows: Sequence[Row], room: float) -> list[AlignedLine]:
     rows = [_with_range(row) for row in rows]
     lefts = max(width(unbroken(row.left)) for row in rows)
     rights = max(width(unbroken(row.right)) for row in rows) + _RELATION
@@ -42,12 +42,12 @@ def aligned(rows: Sequence[Row], room: float) -> list[Line]:
     crowded = lefts + max(rights, remarks + _RELATION if len(rows) > 1 else 0) > room
     is_chain = not rows[-1].left
     stacked = crowded and lefts > (_LONGEST_START if is_chain else _LONGEST_LEFT) * room
-    lines: list[Line] = []
+    lines: list[AlignedLine] = []
     for row in _punctuated(rows):
         if not stacked:
             lines += _hanging(unbroken(row.left), f"{row.relation} ", row.right, room - lefts)
         elif not is_chain and width(unbroken(row.left + row.right)) + _RELATION < room:
-            lines.append(Line("", unbroken(f"{row.left} {row.relation} {row.right}")))
+            lines.append(AlignedLine("", unbroken(f"{row.left} {row.relation} {row.right}")))
         else:
             lines += _hanging("", "", row.left, room) if row.left else []
             lines += _hanging("", rf"\quad {row.relation} ", row.right, room - 1)
@@ -56,7 +56,7 @@ def aligned(rows: Sequence[Row], room: float) -> list[Line]:
 
 
 def with_remarks(
-    lines: Sequence[Line], room: float, as_text: Callable[[Prose], str]
+    lines: Sequence[AlignedLine], room: float, as_text: Callable[[Prose], str]
 ) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it ends a row of the display.
 
@@ -106,7 +106,10 @@ def _punctuated(rows: Sequence[Row]) -> list[Row]:
     ]
 
 
-def _hanging(left: str, opening: str, formula: str, room: float) -> list[Line]:
+def _hanging(left: str, opening: str, formula: str, room: float) -> list[AlignedLine]:
     first, *rest = broken(formula, room - _CONTINUED, width, TEX.symbols["times"])
     indent = r"\quad\qquad" if opening.startswith(r"\quad") else r"\qquad"
-    return [Line(left, opening + first), *(Line("", f"{indent} {line}") for line in rest)]
+    return [
+        AlignedLine(left, opening + first),
+        *(AlignedLine("", f"{indent} {line}") for line in rest),
+    ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from symtd.render import tex
 from symtd.render.export import mdp_figure, slides, tikz
-from symtd.render.export.aligned_lines import Line, aligned, remark_width, with_remarks
+from symtd.render.export.aligned_lines import AlignedLine, aligned, remark_width, with_remarks
 from symtd.render.export.document import (
     END_OF_PROOF,
     Assertion,
@@ -208,7 +208,7 @@ class _Writer:
         body = "".join(f"{row}{b} \\\\\n" for row, b in zip(rows[:-1], breaks, strict=False))
         return comments + _environment(f"align{star}", body + rows[-1])
 
-    def _revealed(self, lines: Sequence[Line], ending: Sequence[str]) -> Iterator[str]:
+    def _revealed(self, lines: Sequence[AlignedLine], ending: Sequence[str]) -> Iterator[str]:
         slide = 1
         for line, end in zip(lines, ending, strict=True):
             show = rf"\uncover<{slide}->{{%s}}" if slide > 1 else "%s"

@@ -14,7 +14,7 @@ from symtd.expansion.packed_polynomials import fraction, rational
 from symtd.statement.claims import admits
 from symtd.tracing.specs.spec_values import Values
 from symtd.tracing.symbols import scalar
-from symtd.tracing.symbols.forms import Form, Polynomial, Question, Sealed
+from symtd.tracing.symbols.forms import Form, Polynomial, Sealed, SignQuestion
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.scalar import Input
 from symtd.tracing.symbols.signs import sign
@@ -85,7 +85,7 @@ class InputRegion:
                 pinned[source.slot] = self.value(form, values)
         return pinned
 
-    def broken(self, values: Values) -> list[Question | Input]:
+    def broken(self, values: Values) -> list[SignQuestion | Input]:
         """The branches and bounds that the values do not satisfy."""
         branches = self._case.knowledge.factors.values()
         return [

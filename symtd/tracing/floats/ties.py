@@ -17,7 +17,7 @@ from symtd.tracing.floats.replay import RolloutNumbers
 from symtd.tracing.floats.samples import InputRegion
 from symtd.tracing.specs.spec_values import Values
 from symtd.tracing.symbols import scalar
-from symtd.tracing.symbols.forms import Form, FormRing, Question
+from symtd.tracing.symbols.forms import Form, FormRing, SignQuestion
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.outputs import Output, place
 from symtd.tracing.symbols.scalar import NIL, ONE, ZERO, Input
@@ -72,5 +72,5 @@ def _where_tied(rollout: Rollout, group: Sequence[int], level: int, inputs: int)
     for position in reversed(group):
         gap = case.expand(scalar.subtract(rollout.expected.entries[position], scalar.exact(level)))
         if isinstance(gap, Form) and gap.numerator.total_degree() == 1:
-            case = [case, *case.split(Question(gap.numerator, NIL))][-1]
+            case = [case, *case.split(SignQuestion(gap.numerator, NIL))][-1]
     return case

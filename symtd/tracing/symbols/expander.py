@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symtd.expansion.arithmetic import in_pairs
 from symtd.tracing.symbols import scalar
-from symtd.tracing.symbols.forms import Form, Key, Polynomial, Question, Sealed
+from symtd.tracing.symbols.forms import Form, Key, Polynomial, Sealed, SignQuestion
 from symtd.tracing.symbols.scalar import NIL, POSITIVE, Input, Op, Traced
 from symtd.tracing.symbols.signs import Knowledge, Signs, between
 
@@ -23,7 +23,7 @@ class Unknown(NamedTuple):
     """No normal form. An answer to `question`, if there is one, may lead to one."""
 
     reason: str
-    question: Question | None = None
+    question: SignQuestion | None = None
     is_nan: bool = False
     is_undefined: bool = False  # as opposed to a number that we cannot name
 
@@ -120,7 +120,7 @@ class Expander:
         if len(forms) < len(operands):
             failure = next(form for form in operands if isinstance(form, Unknown))
             if node.op is Op.SELECT and isinstance(operands[0], Form):
-                return Unknown(failure.reason, Question(operands[0].numerator, POSITIVE))
+                return Unknown(failure.reason, SignQuestion(operands[0].numerator, POSITIVE))
             if node.op is Op.IS_NAN and failure.is_nan:
                 return ring.one
             is_taken = node.op is Op.SELECT and isinstance(self._known(node.operands[0]), Form)
@@ -162,7 +162,7 @@ class Expander:
         if 0 not in signs:
             return self.ring.reciprocal(form)
         if len(signs) > 1:
-            return Unknown(reason, Question(form.numerator, NIL))
+            return Unknown(reason, SignQuestion(form.numerator, NIL))
         return Unknown(reason, is_undefined=True)
 
     def _root(self, node: Traced, radicand: Form, parts: Sequence[Expanded]) -> Expanded:
@@ -177,7 +177,7 @@ class Expander:
             if (possible := signs(polynomial)) == _NEGATIVE:
                 return Unknown(node.value[0], is_nan=True, is_undefined=True)
             if -1 in possible:
-                return Unknown(node.value[0], Question(polynomial, _NEGATIVE))
+                return Unknown(node.value[0], SignQuestion(polynomial, _NEGATIVE))
         return self.real_root(node, radicand)
 
     def real_root(self, node: Traced, radicand: Form) -> Form:
@@ -190,7 +190,9 @@ class Expander:
         if None in values:
             open_form = forms[values.index(None)]
             polynomial = self.ring.alike_in_sign(open_form)
-            return Unknown(reason, Question(polynomial, NIL) if self._bits(polynomial) else None)
+            return Unknown(
+                reason, SignQuestion(polynomial, NIL) if self._bits(polynomial) else None
+            )
         result = scalar.apply(reason, rule, *(scalar.lift(value) for value in values))
         return self.ring.number(result.value) if result.op is Op.CONSTANT else Unknown(reason)
 
@@ -206,7 +208,7 @@ class Expander:
                 return then
             # One variable for min(1, ratio) keeps a product of them to one term.
             key = frozenset(Key(form.numerator) for form in (then, otherwise))
-            least = ring.variable(key, Question(gap.numerator, POSITIVE), binary=False)
+            least = ring.variable(key, SignQuestion(gap.numerator, POSITIVE), binary=False)
             return ring.subtract(ring.add(then, otherwise), least) if larger else least
         return ring.add(otherwise, ring.multiply(condition, change))
 
@@ -236,7 +238,7 @@ class Expander:
         if signs <= wanted or not signs & wanted:
             return ring.one if signs & wanted else ring.zero
         if not bits:
-            return ring.variable(key, Question(polynomial, wanted), binary=True)
+            return ring.variable(key, SignQuestion(polynomial, wanted), binary=True)
         then, otherwise = (self._indicator(polynomial.subs({bits[0]: v}), wanted) for v in (1, 0))
         return self._select(ring.variables[bits[0]].form, then, otherwise)
 

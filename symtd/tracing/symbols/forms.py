@@ -46,7 +46,7 @@ class Key:
         return isinstance(other, Key) and self.polynomial == other.polynomial
 
 
-class Question(NamedTuple):
+class SignQuestion(NamedTuple):
     """Is the sign of the polynomial one of these?"""
 
     polynomial: Polynomial
@@ -74,7 +74,7 @@ class Sealed:
     radicand: Form | None = None
 
 
-Meaning = Input | Sealed | Question
+Meaning = Input | Sealed | SignQuestion
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Variable:
 
     @property
     def node(self) -> Traced:
-        if isinstance(self.meaning, Question):
+        if isinstance(self.meaning, SignQuestion):
             raise ValueError("an open question has no node")
         if isinstance(self.meaning, Sealed):
             return self.meaning.node

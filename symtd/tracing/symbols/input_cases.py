@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.expander import Expanded, Expander
-from symtd.tracing.symbols.forms import Form, FormRing, Key, Polynomial, Question, Sealed
+from symtd.tracing.symbols.forms import Form, FormRing, Key, Polynomial, Sealed, SignQuestion
 from symtd.tracing.symbols.scalar import NIL, Input, Traced
 from symtd.tracing.symbols.signs import Knowledge, Signs
 from symtd.tracing.symbols.stepwise import Stepwise
@@ -43,11 +43,11 @@ class Case:
     def is_zero_stepwise(self, node: Traced) -> bool:
         return self._stepwise.shows_zero(node, self.state)
 
-    def split(self, question: Question) -> list[Case]:
+    def split(self, question: SignQuestion) -> list[Case]:
         """Smaller cases that cover this one, each a step closer to an answer."""
         meanings = [self.ring.variables[i].meaning for i in self.ring.support(question.polynomial)]
         for meaning in meanings:
-            if isinstance(meaning, Question):
+            if isinstance(meaning, SignQuestion):
                 return self.split(meaning)
             if isinstance(meaning, Input) and meaning.binary:
                 return [Case(self._expander, self, {meaning: value}) for value in (0, 1)]
@@ -60,7 +60,7 @@ class Case:
             self._kept[key] = cases
         return cases
 
-    def _split_by_sign(self, question: Question) -> list[Case]:
+    def _split_by_sign(self, question: SignQuestion) -> list[Case]:
         factor, groups = self.knowledge.alternatives(question)
         cases = []
         for signs in groups:
@@ -82,7 +82,7 @@ class Case:
                     pins = {**self.pins, variable.meaning: value}
                     return [Case(Expander(self.knowledge, pins), self)]
                 if len(self.knowledge.signs(slope)) > 1:
-                    cases = self._split_by_sign(Question(slope, NIL))
+                    cases = self._split_by_sign(SignQuestion(slope, NIL))
                     return [part for case in cases for part in case._solved_again(zero)]
         return [self]
 

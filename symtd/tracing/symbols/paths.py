@@ -12,7 +12,7 @@ from symtd.errors import UndecidedError
 from symtd.tracing.monitoring.frames import STOPS, Stop, Untraceable, described, here, is_ours
 from symtd.tracing.symbols import scalar
 from symtd.tracing.symbols.expander import Unknown
-from symtd.tracing.symbols.forms import Form, Question, Sealed
+from symtd.tracing.symbols.forms import Form, Sealed, SignQuestion
 from symtd.tracing.symbols.input_cases import Case
 from symtd.tracing.symbols.outputs import Output
 from symtd.tracing.symbols.partiality import partial_operations
@@ -100,7 +100,9 @@ class Exploration:
         if isinstance(form, Form) and (constant := form.constant) is not None:
             case.settled[value.serial] = constant
             return
-        question = Question(form.numerator, POSITIVE) if isinstance(form, Form) else form.question
+        question = (
+            SignQuestion(form.numerator, POSITIVE) if isinstance(form, Form) else form.question
+        )
         if question is None:
             raise Untraceable(form[0])
         if case.depth > MAX_BRANCHES:
@@ -213,10 +215,10 @@ class Exploration:
             raise UndecidedError(f"its branches give more than {self._limit:,} cases")
 
 
-def _open_question(case: Case, form: Form | Unknown) -> Question | None:
+def _open_question(case: Case, form: Form | Unknown) -> SignQuestion | None:
     if isinstance(form, Unknown):
         return form.question
-    return next(iter(_among(case, form, Question)), None)
+    return next(iter(_among(case, form, SignQuestion)), None)
 
 
 def _among(case: Case, form: Form | Unknown, kind: type[Kind]) -> list[Kind]:

@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from symtd.expansion.packed_polynomials import fraction
 from symtd.statement.claims import admits
-from symtd.tracing.symbols.forms import FormRing, Key, Polynomial, Question
+from symtd.tracing.symbols.forms import FormRing, Key, Polynomial, SignQuestion
 from symtd.tracing.symbols.scalar import Input
 
 Signs = frozenset[int]
@@ -32,13 +32,15 @@ def between(lowest: Fraction | float, highest: Fraction | float) -> Signs:
 @dataclass(frozen=True)
 class Knowledge:
     ring: FormRing
-    factors: Mapping[Key, Question] = field(default_factory=dict)  # each with the signs it may have
+    factors: Mapping[Key, SignQuestion] = field(
+        default_factory=dict
+    )  # each with the signs it may have
     intervals: Mapping[int, Interval] = field(default_factory=dict)
 
     def signs(self, polynomial: Polynomial) -> Signs:
         return _product(self._factored(polynomial)[1])
 
-    def alternatives(self, question: Question) -> tuple[Polynomial, list[Signs]]:
+    def alternatives(self, question: SignQuestion) -> tuple[Polynomial, list[Signs]]:
         """A factor whose sign is open, and the fewest groups of its signs worth telling apart."""
         factors, signs = self._factored(question.polynomial)
         at = next(i for i, options in enumerate(signs) if len(options) > 1)
@@ -62,7 +64,7 @@ class Knowledge:
                 highest if 1 in signs else min(highest, value),
             )
         return Knowledge(
-            self.ring, {**self.factors, Key(factor): Question(factor, signs)}, intervals
+            self.ring, {**self.factors, Key(factor): SignQuestion(factor, signs)}, intervals
         )
 
     def _factored(self, polynomial: Polynomial) -> tuple[list[tuple[Polynomial, int]], list[Signs]]:
@@ -146,7 +148,7 @@ class Knowledge:
         variable = self.ring.variables[index]
         if variable.form.bits:
             return Fraction(0), Fraction(1)
-        bounds = () if isinstance(variable.meaning, Question) else variable.meaning.bounds
+        bounds = () if isinstance(variable.meaning, SignQuestion) else variable.meaning.bounds
         lows: list[Fraction | float] = [end for relation, end in bounds if ">" in relation]
         highs: list[Fraction | float] = [end for relation, end in bounds if "<" in relation]
         return max(lows, default=-math.inf), min(highs, default=math.inf)
